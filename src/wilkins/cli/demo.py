@@ -1,0 +1,5 @@
+"""`wilkins demo`."""
+
+import typer
+
+app = typer.Typer()

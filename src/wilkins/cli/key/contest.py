@@ -1,0 +1,5 @@
+"""`key contest`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`key tabulate` and `key grow`."""
+
+import typer
+
+app = typer.Typer()

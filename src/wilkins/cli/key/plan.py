@@ -1,0 +1,5 @@
+"""`key build` and `key score`."""
+
+import typer
+
+app = typer.Typer()

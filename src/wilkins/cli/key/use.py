@@ -1,0 +1,5 @@
+"""`key check`, `key play` and `key export`."""
+
+import typer
+
+app = typer.Typer()

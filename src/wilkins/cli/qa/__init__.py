@@ -1,0 +1,9 @@
+"""The `wilkins qa` commands."""
+
+import typer
+
+from wilkins.cli.qa import ask, contest, serve
+
+app = typer.Typer(no_args_is_help=True, help="Answer from documents, with exact citations.")
+for group in (ask, serve, contest):
+    app.add_typer(group.app)

@@ -1,0 +1,5 @@
+"""`qa ask`, `qa search` and `qa index`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`qa bundle` and `qa judge`."""
+
+import typer
+
+app = typer.Typer()

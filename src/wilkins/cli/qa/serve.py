@@ -1,0 +1,5 @@
+"""`qa serve` and `qa mcp`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,71 @@
+"""Reading and writing whole files, with errors that a user can act on."""
+
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from wilkins.errors import InputError, WilkinsError
+
+StrPath = str | os.PathLike[str]
+
+
+def cache_dir(name: str) -> Path:
+    """The folder `name` under `WILKINS_CACHE` or the user's cache folder, created if need be."""
+    folder = Path(os.environ.get("WILKINS_CACHE") or user_cache_path("wilkins")).expanduser() / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise WilkinsError(
+            f"{folder}: {error.strerror}. Set WILKINS_CACHE to a folder that you can write to."
+        ) from error
+    return folder
+
+
+def read_bytes(path: StrPath, *, limit: int) -> bytes:
+    """The bytes of a file or pipe that holds at most `limit` of them."""
+    try:
+        with Path(path).open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    if too_large or len(data) > limit:
+        raise InputError(f"{path}: larger than the limit of {limit / 2**20:g} MiB.")
+    return data
+
+
+def check_writable(path: StrPath) -> None:
+    """Raise now, rather than after long work, if `write_atomic` could not write `path`."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
+
+
+def write_atomic(path: StrPath, content: bytes | str) -> None:
+    """Replace the file at `path` whole or not at all. Text is written as UTF-8."""
+    check_writable(path)
+    target = Path(path).resolve()
+    draft = target.with_name(f".wilkins-{secrets.token_hex(6)}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            if not target.is_file():
+                raise InputError(f"{path} is a device or a pipe. Give the name of a file.")
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise WilkinsError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()

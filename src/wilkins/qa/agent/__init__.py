@@ -1,0 +1,1 @@
+"""Question in, cited answer out. Standard library only: `main.py` is generated from here."""
