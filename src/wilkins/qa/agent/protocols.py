@@ -17,6 +17,9 @@ class Passage:
     page: int | None = None  # the page or slide that holds the whole passage
     line: int | None = None  # the source line of `text[0]`, where lines mean something
     score: float = 0.0
+    # With embeddings, how near the passage is to the query in meaning: 0 for the corpus's
+    # average passage, 1 for the query itself.
+    closeness: float = 0.0
 
 
 class Corpus(Protocol):
@@ -93,3 +96,15 @@ class Hit:
     title: str
     snippet: str
     score: float
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What searching found for one question."""
+
+    question: str  # what is really asked, without the chatter or logs around it
+    parts: tuple[str, ...] = ()  # the separate things that it asks
+    passages: tuple[Passage, ...] = ()  # best first, hops included; the parts take turns
+    sentences: tuple[Evidence, ...] = ()  # of those passages, the most needed first
+    quotes: tuple[Evidence, ...] = ()  # the sentences that best answer, then the bridges to them
+    confidence: float = 0.0  # the chance that the documents hold an answer, going by words alone

@@ -39,12 +39,13 @@ _IRREGULAR = dict(
 _ENDINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"(?<=..)ie[sd]$", "y"),
+        (r"(?<=..)ie[sd]?$", "y"),
         (r"(?<=..[^sui])s$", ""),
         (r"^(.*[aeiouy].*)(?<=...)(?:(?<!e)ed|ing)$", r"\1"),
         (r"(?<=....)(?:ment|(?<![ip])ly|(?<=[st])ion|(?<=[st])or|er)$", ""),
         (r"(?<=...)e$", ""),
-        (r"(?<=..)([^aeiousz])\1$", r"\1"),
+        (r"(?<=.....)at$", ""),
+        (r"(?<=..)([b-df-hj-np-rt])\1$", r"\1"),
     ]
 ]
 
