@@ -1,4 +1,6 @@
 import logging
+import os
+import shutil
 import sys
 from dataclasses import dataclass
 
@@ -41,3 +43,16 @@ def wilkins(capsys, monkeypatch):
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium or Chrome, as installed on this machine."""
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("no Chromium on PATH: install it, or name it in CHROMIUM")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])

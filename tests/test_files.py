@@ -1,0 +1,47 @@
+import os
+
+import pytest
+
+from wilkins import InputError, WilkinsError
+from wilkins.files import cache_dir, read_bytes, write_atomic
+
+
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
+    path = tmp_path / "key.json"
+    path.write_text("old")
+
+    def full_disk(_descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(WilkinsError, match=r"key\.json: No space left"):
+        write_atomic(path, "new")
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_write_keeps_links_and_permissions(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    write_atomic(link, "新")
+    assert link.is_symlink()
+    assert target.read_bytes() == "新".encode()
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_unusable_paths_are_named(tmp_path, monkeypatch):
+    file = tmp_path / "file"
+    file.write_bytes(b"12345")
+    assert read_bytes(file, limit=5) == b"12345"
+    with pytest.raises(InputError, match="file: larger than the limit"):
+        read_bytes(file, limit=4)
+    with pytest.raises(InputError, match="missing: No such file"):
+        read_bytes(tmp_path / "missing", limit=4)
+    with pytest.raises(InputError, match="is a folder"):
+        write_atomic(tmp_path, "")
+    with pytest.raises(InputError, match="file is not a folder"):
+        write_atomic(file / "out.json", "")
+    monkeypatch.setenv("WILKINS_CACHE", str(file))
+    with pytest.raises(WilkinsError, match="Set WILKINS_CACHE"):
+        cache_dir("index")
