@@ -1,0 +1,1 @@
+"""Tables and lists in; key files, contest archives, pages and text out."""

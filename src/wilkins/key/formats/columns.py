@@ -1,0 +1,157 @@
+"""What kind of column this is, and the values in it."""
+
+import logging
+import math
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
+
+from wilkins.errors import InputError
+from wilkins.key.formats import cells
+from wilkins.key.formats.cells import ANSWERS, DASHES, amount, choices, fold
+from wilkins.key.formats.grid import SERIAL_HEADINGS, Grid
+from wilkins.key.values import Floats
+
+log = logging.getLogger(__name__)
+
+Kind = Literal["yes-no", "category", "number", "ignore", "item"]
+T = TypeVar("T")
+
+# Words that differ in nearly every one of this many rows are names or notes, not a character.
+_FREE_TEXT_ROWS, _FREE_TEXT_SHARE = 20, 0.9
+_LONE_NUMBER_ROWS = 5  # from here, one number above 1 among probabilities may be a slip
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?-[a-z]{3}|[a-z]{3}-\d\d", re.IGNORECASE)
+
+
+class Span(NamedTuple):
+    """The numbers from `low` to `high`. An open end is infinite."""
+
+    low: float
+    high: float
+    strict: bool = False
+
+
+class Column:
+    """One column of a grid. Each distinct cell is read once; `which` maps the items to them."""
+
+    def __init__(self, grid: Grid, index: int) -> None:
+        self.grid, self.index, self.heading = grid, index, grid.headings[index]
+        codes, self.which, self.counts = np.unique(
+            grid.codes[:, index], return_inverse=True, return_counts=True
+        )
+        self.texts = [grid.text(code) for code in codes.tolist()]
+        self.parts = [choices(text) for text in self.texts]
+
+    def guess_kind(self) -> Kind:
+        """The kind that most cells have. Reading the column as that kind reports the others."""
+        words = {fold(part) for parts in self.parts for part in parts}
+        if self._signs or not words - DASHES:
+            return "yes-no"
+        filled = self._count(lambda part: part not in DASHES)
+        answers = self._count(lambda part: fold(part) in ANSWERS)
+        numbers = self._count(lambda part: amount(part) is not None)
+        both = {ANSWERS.get(word) for word in words} >= {0.0, 1.0}
+        if 2 * (answers + numbers) < filled and not both:
+            free = filled >= _FREE_TEXT_ROWS and len(words) >= _FREE_TEXT_SHARE * filled
+            return "ignore" if free and (self.counts == 1).sum() > filled / 2 else "category"
+        likely = self._count(lambda part: self._chance(part) is not None) - answers
+        if answers >= numbers - likely and (answers or likely == numbers):
+            return "yes-no"
+        serial = len(words) == len(self.which) and all(map(str.isdecimal, words))
+        if serial and fold(self.heading) in SERIAL_HEADINGS:
+            return "ignore"
+        if numbers - likely == 1 and numbers >= _LONE_NUMBER_ROWS and numbers == filled:
+            odd = next(p for ps in self.parts for p in ps if amount(p) and self._chance(p) is None)
+            log.warning(
+                "%s: %r is the only value outside 0 to 1, so the column is read as numbers, not as "
+                "yes or no. Correct it if it is a slip.",
+                self._place(odd),
+                odd,
+            )
+        return "number"
+
+    def chances(self) -> Floats:
+        """P(yes) for each item."""
+
+        def chance(part: str) -> float:
+            found = self._chance(part)
+            if found is None:
+                self._stray(part, "yes, no or a probability from 0 to 1")
+            return found
+
+        means = [sum(map(chance, parts)) / len(parts) if parts else np.nan for parts in self.parts]
+        return np.array(means)[self.which]
+
+    def words(self) -> list[list[str]]:
+        """The alternatives in each distinct cell."""
+        return self._read(str)
+
+    def spans(self) -> list[list[Span]]:
+        """The numbers and ranges in each distinct cell."""
+        return self._read(self._span)
+
+    @cached_property
+    def unit(self) -> str:
+        """The unit that the numbers carry, if any do."""
+        amounts = (amount(part) for parts in self.parts for part in parts)
+        return next((found.unit for found in amounts if found and found.unit), "")
+
+    @cached_property
+    def _signs(self) -> bool:
+        words = {fold(part) for parts in self.parts for part in parts}
+        return "+" in words and words <= DASHES | {"+"}
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return cells.decimal_marks(self.texts) or self.grid.marks
+
+    def _count(self, test: Callable[[str], bool]) -> int:
+        """How many items have a cell whose alternatives all pass the test."""
+        return int(self.counts[[bool(ps) and all(map(test, ps)) for ps in self.parts]].sum())
+
+    def _read(self, read: Callable[[str], T]) -> list[list[T]]:
+        return [[read(part) for part in parts if part not in DASHES] for parts in self.parts]
+
+    def _chance(self, part: str) -> float | None:
+        if self._signs:
+            return float(fold(part) == "+")
+        found = amount(part)
+        if found is None or not found.low or found.low != found.high or found.unit not in ("", "%"):
+            return ANSWERS.get(fold(part))
+        value = self._number(found.low, part) / (100 if found.unit else 1)
+        return value if 0 <= value <= 1 else None
+
+    def _span(self, part: str) -> Span:
+        found = amount(part)
+        if found is None:
+            self._stray(part, "a number or a range such as 12-18")
+        if found.unit not in ("", self.unit):
+            raise InputError(
+                f"{self._place(part)}: {part!r} is in {found.unit}, and other rows are in "
+                f"{self.unit}. Use one unit for the whole column."
+            )
+        low = self._number(found.low, part) if found.low else -math.inf
+        high = self._number(found.high, part) if found.high else math.inf
+        if low > high:
+            raise InputError(f"{self._place(part)}: {part!r} runs backwards. Put the least first.")
+        return Span(low, high, found.strict)
+
+    def _number(self, number: str, part: str) -> float:
+        try:
+            return cells.to_float(number, set() if number.isdecimal() else self._marks)
+        except ValueError as error:
+            raise InputError(f"{self._place(part)}: {error}.") from error
+
+    def _place(self, part: str) -> str:
+        holds = np.array([part in parts for parts in self.parts])
+        return self.grid.place(int(holds[self.which].argmax()), self.index)
+
+    def _stray(self, part: str, expected: str) -> NoReturn:
+        hint = " A spreadsheet may have turned a range into a date." * bool(_DATE.fullmatch(part))
+        raise InputError(
+            f"{self._place(part)}: {part!r} is not {expected}.{hint} Correct it, write ? for "
+            f"unknown, or read the column as words with --column {self.heading + '=category'!r}."
+        )

@@ -1,0 +1,35 @@
+"""Writing a key in the form that a file's suffix names."""
+
+from pathlib import Path
+
+from wilkins.errors import InputError
+from wilkins.files import StrPath, check_writable, write_atomic
+from wilkins.key.formats.archive import check_rules, write_archive
+from wilkins.key.formats.keyfile import write_key
+from wilkins.key.values import Key, Rules
+
+SUFFIXES = (".json", ".zip", ".py")
+
+
+def check_output(path: StrPath, rules: Rules | None = None) -> None:
+    """Raise now, rather than after a search, if `save_key` would refuse `path`."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path}: the name must end in one of {', '.join(SUFFIXES)}.")
+    if suffix == ".zip" and rules is not None:
+        check_rules(path, rules)
+    check_writable(path)
+
+
+def save_key(key: Key, path: StrPath) -> None:
+    """Write the key in the form that the suffix of `path` names."""
+    check_output(path, key.rules)
+    match Path(path).suffix.lower():
+        case ".json":
+            write_key(key, path)
+        case ".zip":
+            write_archive(key, path)
+        case ".py":
+            from wilkins.key.oracle.solution import solution_source
+
+            write_atomic(path, solution_source(key))
