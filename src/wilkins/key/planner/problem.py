@@ -1,0 +1,43 @@
+"""What the planner is asked to solve."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wilkins.key.values import Floats, Rules
+
+MAX_HORIZON = 1000  # calls planned, whatever the budget: each is a frame of the compiled recursion
+
+# An item lighter than this share of the mean weight is planned as if it weighed that much. All
+# such items together can then cost the others at most 0.0001 points, yet idle calls go to them.
+TOKEN_WEIGHT = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    p_yes: Floats  # [item, question]
+    prior: Floats  # [item], summing to 1
+    rules: Rules
+
+    @cached_property
+    def weights(self) -> Floats:
+        """The prior that is planned for, in which no item weighs nothing."""
+        return np.maximum(self.prior, TOKEN_WEIGHT / len(self.prior))
+
+    @cached_property
+    def reward(self) -> Floats:
+        """The score of a right guess at each depth. No round needs more calls than there are moves."""
+        return rewards(self.rules, min(sum(self.p_yes.shape), MAX_HORIZON))
+
+
+def rewards(rules: Rules, longest: int) -> Floats:
+    """The score for a find on call 1, 2, ... up to `longest`, for as long as it is positive."""
+    reward: Floats = 1 - rules.cost * np.arange(1.0, min(rules.budget, longest) + 1)
+    return reward[: max(1, np.count_nonzero(reward > 1e-12))]
+
+
+def entropy(p: Floats) -> Floats:
+    """The entropy of a yes or no in bits, to within 0.04. The kernels use the same polynomial."""
+    y = (2 * p - 1) ** 2
+    return 1 - y * (0.7213 + y * (0.1202 + y * y * 0.1585))

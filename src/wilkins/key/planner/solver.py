@@ -1,0 +1,104 @@
+"""The compiled kernels, set up for one problem and callable from any thread."""
+
+import threading
+
+import numpy as np
+
+from wilkins.key.planner import kernels
+from wilkins.key.planner.problem import Problem, entropy
+from wilkins.key.planner.trees import MAX_NODES
+from wilkins.key.values import Floats, Ints
+
+Path = tuple[tuple[int, bool], ...]  # the moves made so far, each with its answer
+Effort = tuple[
+    tuple[int, ...], ...
+]  # for each level from 1, the candidates played at each lower one
+
+MAX_WIDTH = 256
+
+
+class Solver:
+    def __init__(self, problem: Problem) -> None:
+        p_yes = problem.p_yes
+        rough = np.empty(p_yes.shape, dtype=np.uint8)
+        doubt = np.empty(p_yes.shape, dtype=np.uint8)
+        for start in range(0, len(p_yes), 256):  # in blocks, so as to copy no large table
+            rows = slice(start, start + 256)
+            rough[rows] = np.rint(255 * p_yes[rows])
+            doubt[rows] = np.rint(255 * entropy(p_yes[rows]))
+        even = doubt.size > 0 and doubt.min() == doubt.max()
+        tune = np.zeros((16, 3))
+        tune[:] = 1, 0.5, 0.7
+        tune[0, 0] = 2
+        self.weights = problem.weights
+        self.game = kernels.Game(
+            p_yes=np.array(p_yes.T, order="C"),
+            rough=rough,
+            doubt=doubt[:0] if even else doubt,
+            even_doubt=float(doubt[0, 0] / 255) if even else 0.0,
+            reward=problem.reward,
+            floor=min(1e-9, 1e-2 * float(self.weights.min())),
+            stop=np.zeros(1, dtype=np.int32),
+            tune=tune.ravel(),
+        )
+        self._local = threading.local()
+
+    def solve(self, path: Path, effort: Effort) -> tuple[float, Ints, int]:
+        """The value and tree found after `path`, and the work it took. A failure's value is negative."""
+        widths = np.ones((len(effort) + 1, len(effort) + 2), dtype=np.int32)
+        for level, row in enumerate(effort, 1):
+            widths[level, :level] = row
+        desk = self._desk(path)
+        value = kernels.solve(self.game, desk, widths, len(path), len(self.weights), len(effort))
+        return value, desk.tree[: desk.counts[0]].copy(), int(desk.counts[1])
+
+    def shortlist(self, path: Path, width: int) -> list[int]:
+        """The moves worth trying after `path`, the greedy one first."""
+        desk, depth, n = self._desk(path), len(path), len(self.weights)
+        size = kernels.trim(desk, depth, n, n, 0.0)
+        count = kernels.shortlist(self.game, desk, depth, size, width) if size > 1 else 0
+        return list(map(int, desk.moves[depth, :count]))
+
+    def belief(self, path: Path) -> Floats:
+        """Each item's weight after `path`."""
+        weights = self.weights.copy()
+        for move, yes in path:
+            if move >= 0:
+                weights *= self.game.p_yes[move] if yes else 1 - self.game.p_yes[move]
+            else:
+                weights[~move] = 0
+        return weights
+
+    def stop(self) -> None:
+        """Make every call fail at once, those under way too."""
+        self.game.stop[0] = 1
+
+    def _desk(self, path: Path) -> kernels.Desk:
+        """This thread's desk, holding the belief after `path`."""
+        if not hasattr(self._local, "desk"):
+            self._local.desk = self._new_desk()
+        desk: kernels.Desk = self._local.desk
+        desk.items[len(path)] = np.arange(len(self.weights))
+        desk.weights[len(path)] = self.belief(path)
+        desk.unasked[:] = -1
+        desk.unasked[[move for move, _ in path if move >= 0]] = 0
+        desk.counts[:] = 0
+        return desk
+
+    def _new_desk(self) -> kernels.Desk:
+        questions, n = self.game.p_yes.shape
+        depths = len(self.game.reward) + 1
+        weights = np.zeros((depths, n))
+        return kernels.Desk(
+            items=np.zeros((depths, n), dtype=np.int32),
+            weights=weights,
+            bits=weights.view(np.int64),
+            moves=np.zeros((depths, MAX_WIDTH + 2), dtype=np.int32),
+            values=np.zeros((depths, MAX_WIDTH + 2)),
+            unasked=np.zeros(questions, dtype=np.int32),
+            sums=np.zeros((4, questions), dtype=np.float32),
+            ranks=np.zeros(questions, dtype=np.int32),
+            bins=np.zeros(kernels.BINS, dtype=np.int32),
+            tree=np.zeros(2 * MAX_NODES, dtype=np.int32),
+            counts=np.zeros(2, dtype=np.int64),
+        )

@@ -1,0 +1,37 @@
+"""A tree is an array of moves in preorder: an ask, its yes tree, its no tree; a guess, its tree if wrong.
+
+The move q >= 0 asks question q, ~i guesses item i, and HALT ends the round.
+"""
+
+import numpy as np
+
+from wilkins.key.values import ASK, END, GUESS, STOP, Ints, Policy
+
+HALT = -(2**31)
+MAX_NODES = 2**18 - 1  # a full tree of 18 calls
+
+
+def join(move: int, *subtrees: Ints) -> Ints:
+    """The tree that makes `move` and goes on to `subtrees`."""
+    return np.concatenate([np.array([move], dtype=np.int32), *subtrees])
+
+
+def count_nodes(tree: Ints) -> int:
+    return int(np.count_nonzero(tree != HALT))
+
+
+def merge(tree: Ints) -> Policy:
+    """The policy in which identical subtrees are one. Its root is node 0, and edges point forward."""
+    numbers: dict[tuple[int, int, int, int], int] = {}
+    below: list[int] = []
+    for move in reversed(tree.tolist()):
+        if move == HALT:
+            below.append(END)
+            continue
+        first = below.pop()
+        node = (ASK, move, first, below.pop()) if move >= 0 else (GUESS, ~move, END, first)
+        below.append(numbers.setdefault(node, len(numbers)))
+    nodes = np.array(list(reversed(numbers)) or [(STOP, 0, END, END)], dtype=np.int32)
+    edges = nodes[:, 2:]
+    edges[edges != END] = len(nodes) - 1 - edges[edges != END]
+    return Policy(0, nodes)
