@@ -109,3 +109,20 @@ def is_chinese(text: str) -> bool:
     """Whether `text` is mainly Chinese, however many commands and codes it quotes."""
     characters = sum(map(len, _CJK_RUNS.findall(text)))
     return characters > len(re.findall(r"(?<!\S)[A-Za-z]{2,}(?=[\s,.?!]|$)", text))
+
+
+def bare_title(title: str) -> str:
+    """A title as other texts mention it: "Mercury (planet)" gives "Mercury"."""
+    return re.sub(r"\([^()]*\)$", "", title.strip()).strip()
+
+
+def mentions(folded: str, name: str) -> bool:
+    """Whether `name`, of two characters or more, stands in `folded` and not inside a word."""
+    start = folded.find(name) if len(name) > 1 else -1
+    while start >= 0:
+        end = start + len(name)
+        edges = folded[max(0, start - 1) : start] + name[0], name[-1] + folded[end : end + 1]
+        if not any(len(edge) == 2 and edge.isascii() and edge.isalnum() for edge in edges):
+            return True
+        start = folded.find(name, start + 1)
+    return False

@@ -1,0 +1,183 @@
+"""Which documents answer a question together.
+
+A chain is one to three documents. It scores by how much of the question they cover between them,
+and by whether each names the next. The scores are log-odds, so they give every document a
+chance, and every set of citations an expected F1.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from operator import mul
+from typing import NamedTuple
+
+from wilkins.qa.agent.matching import Match, Query, Reader, Shares
+from wilkins.qa.agent.terms import mentions
+
+Chain = tuple[Match, ...]
+
+_HEADS = 8  # documents, then pairs, that are tried with every other document
+
+
+class ChainSigns(NamedTuple):
+    """What speaks for a chain."""
+
+    covered: float
+    near: float
+    in_title: float
+    phrases: float
+    each: float
+    weakest: float
+    formed: float
+    closeness: float
+    named: float
+    title_link: float
+    title_like: float
+    name_link: float
+    second: float
+    third: float
+    long: float
+    listed: float
+    listed_each: float
+    listed_weakest: float
+
+
+CHAIN_WEIGHTS = ChainSigns(8, 6, 4, 3, 4, 4, 2, 12, 1, 3, 1, 3, -6, -7, 1, 1, 0, 0)
+
+
+def chances(scores: Sequence[float]) -> list[float]:
+    """Log-odds as chances that sum to 1."""
+    top = max(scores, default=0)
+    odds = [math.exp(score - top) for score in scores]
+    total = sum(odds)
+    return [odd / total for odd in odds]
+
+
+def log_odds(signs: Iterable[float], weights: Iterable[float]) -> float:
+    return float(sum(map(mul, signs, weights)))
+
+
+def _jointly(shares: list[Shares]) -> float:
+    return sum(map(max, *shares)) if len(shares) > 1 else sum(shares[0])
+
+
+class Link(NamedTuple):
+    """How one document leads to another, by something that the question does not say."""
+
+    title: float
+    title_like: float
+    shared: float
+    by: str
+
+
+class Chains:
+    """The likely chains among `matches`, best first, each with its chance."""
+
+    def __init__(self, query: Query, matches: Sequence[Match], reader: Reader) -> None:
+        self.query = query
+        self._reader = reader
+        self._links: dict[frozenset[Match], Link] = {}
+        self._holders = Counter(name for match in matches for name in match.names)
+        self.signs: dict[Chain, ChainSigns] = {}
+        scores: dict[Chain, float] = {}
+        order = {match: place for place, match in enumerate(matches)}
+        heads: list[Chain] = [()]
+        for _ in range(3):
+            longer = dict.fromkeys(
+                tuple(sorted([*head, match], key=order.__getitem__))
+                for head in heads
+                for match in matches
+                if match not in head
+            )
+            for chain in longer:
+                self.signs[chain] = self._signs(chain)
+                scores[chain] = log_odds(self.signs[chain], CHAIN_WEIGHTS)
+            heads = sorted(longer, key=scores.__getitem__, reverse=True)[:_HEADS]
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        self.chance = dict(zip(ranked, chances([scores[chain] for chain in ranked]), strict=True))
+        members = dict.fromkeys(matches, 0.0)
+        for chain, chance in self.chance.items():
+            for match in chain:
+                members[match] += chance
+        self.members = dict(sorted(members.items(), key=lambda item: -item[1]))
+
+    def link(self, one: Match, other: Match) -> Link:
+        key = frozenset((one, other))
+        if key not in self._links:
+            title = like = shared = 0.0
+            by = ""
+            for name in sorted(one.names.keys() & other.names.keys()):
+                rare = max(self._reader.rarities(self._reader.terms(name)).values(), default=0)
+                strength = rare * math.sqrt(
+                    one.names[name] * other.names[name] / (self._holders[name] - 1)
+                )
+                if strength > shared:
+                    shared, by = strength, name
+            for source, target in (one, other), (other, one):
+                if source.title == target.title or not target.title_terms:
+                    continue
+                whole = sum(target.title_terms.values())
+                if not target.named and mentions(source.folded, target.title):
+                    near = source.names.get(target.title, 0.5)
+                    title, by = max(title, min(1, whole) ** 0.5 * (1 + near) / 2), target.title
+                held = sum(r for term, r in target.title_terms.items() if term in source.terms)
+                like = max(like, (held / whole) ** 2 * (1 - target.titled) * min(1, whole))
+            self._links[key] = Link(title, like, shared, by)
+        return self._links[key]
+
+    def _signs(self, chain: Chain) -> ChainSigns:
+        query, size = self.query, len(chain)
+        # A longer question is better evidence, but its words repeat one another.
+        scale = query.mass**0.35
+        near = _jointly([match.near for match in chain])
+        links = [self.link(*pair) for pair in combinations(chain, 2)]
+        if size == 3:  # two links join three documents
+            links = sorted(links, key=lambda link: link.title + link.title_like + link.shared)[1:]
+        rest = [_jointly([m.near for m in chain if m is not match]) for match in chain if size > 1]
+        weakest = math.sqrt(max(0, near - max(rest, default=near))) * (size - 1)
+        each = sum(match.bm25 for match in chain) / size * scale
+        return ChainSigns(
+            covered=_jointly([match.anywhere for match in chain]) * scale,
+            near=near * scale,
+            in_title=_jointly([match.in_title for match in chain]) * scale,
+            phrases=_jointly([match.phrases for match in chain]) * scale,
+            each=each,
+            weakest=weakest,
+            formed=max(match.formed for match in chain),
+            closeness=sum(match.closeness for match in chain) / size,
+            named=sum(
+                {m.title: min(1, sum(m.title_terms.values())) for m in chain if m.named}.values()
+            ),
+            title_link=sum(link.title for link in links),
+            title_like=sum(link.title_like for link in links),
+            name_link=sum(link.shared for link in links),
+            second=size > 1,
+            third=size > 2,
+            long=(size - 1) * math.log(query.length / 8),
+            listed=query.coordinated * (size == 2),
+            listed_each=query.coordinated * (size == 2) * each,
+            listed_weakest=query.coordinated * (size == 2) * weakest,
+        )
+
+    def to_cite(self) -> list[Match]:
+        """The documents whose citation has the best expected score.
+
+        As in the contest, that is F1 plus a like amount for the answer, and nothing at all if
+        fewer than half of the citations are right.
+        """
+        likely = [(set(chain), chance) for chain, chance in list(self.chance.items())[:60]]
+
+        def expected(cited: Sequence[Match]) -> float:
+            total = 0.0
+            for chain, chance in likely:
+                right = len(chain.intersection(cited))
+                if 2 * right >= len(cited):
+                    total += chance * (
+                        2 * right / (len(cited) + len(chain)) + 0.6 * right / len(chain)
+                    )
+            return total
+
+        best = list(self.members)[:5]
+        options = [cited for size in (1, 2, 3) for cited in combinations(best, size)]
+        return list(max(options, key=expected, default=()))
