@@ -13,9 +13,14 @@ from wilkins.errors import InputError, WilkinsError
 StrPath = str | os.PathLike[str]
 
 
+def cache_root() -> Path:
+    """`WILKINS_CACHE`, or the user's cache folder. It may not exist yet."""
+    return Path(os.environ.get("WILKINS_CACHE") or user_cache_path("wilkins")).expanduser()
+
+
 def cache_dir(name: str) -> Path:
-    """The folder `name` under `WILKINS_CACHE` or the user's cache folder, created if need be."""
-    folder = Path(os.environ.get("WILKINS_CACHE") or user_cache_path("wilkins")).expanduser() / name
+    """The folder `name` in the cache, created if need be."""
+    folder = cache_root() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
