@@ -1,15 +1,21 @@
 """Flags that the `qa` commands share, and the model that they choose."""
 
 import os
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from wilkins.cli.output import Update, progress
 from wilkins.errors import InputError
 
 if TYPE_CHECKING:
     from wilkins.qa.agent.protocols import Model
+    from wilkins.qa.library import Library
+
+_QUIET_SECONDS = 0.5  # indexing that ends sooner shows no progress
 
 Documents = Annotated[
     Path, typer.Option("--in", metavar="PATH", help="A folder, one file, or a .jsonl corpus.")
@@ -47,3 +53,45 @@ def chosen_model(
     from wilkins.models import load_model
 
     return load_model(name, revision=revision, base_url=server(base_url))
+
+
+def open_library(
+    path: Path,
+    model: str | None = None,
+    revision: str | None = None,
+    base_url: str | None = None,
+    no_model: bool = True,
+    embed: str | None = None,
+    context: int | None = None,
+    *,
+    follow: bool = True,
+    rebuild: bool = False,
+) -> "Library":
+    """The library that the flags describe, indexed with progress shown."""
+    from wilkins.qa.library import Library, resolve
+
+    resolve(path)  # before a model takes minutes to load
+    chat = chosen_model(model, revision, base_url, no_model)
+    is_local = embed and (embed.startswith("sentence-transformers/") or Path(embed).is_dir())
+    update: Update | None = None
+    show_after = time.monotonic() + _QUIET_SECONDS
+
+    def report(done: float, total: float | None) -> None:
+        nonlocal update
+        if time.monotonic() > show_after:
+            update = update or bar.enter_context(progress("Indexing"))
+            update(done, total)
+
+    with ExitStack() as bar:
+        library = Library(
+            path,
+            model=chat,
+            embed=embed,
+            embed_url=None if is_local else server(base_url),
+            context_tokens=context,
+            follow=follow,
+            rebuild=rebuild,
+            progress=report,
+        )
+    show_after = float("inf")
+    return library

@@ -1,0 +1,1 @@
+"""The agent's corpus over local documents, kept in step with them."""

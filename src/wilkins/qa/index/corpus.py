@@ -1,0 +1,194 @@
+"""The agent's `Corpus` over one unchanging state of the index."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
+
+from tantivy import DocAddress, FieldType, Occur, Order, Query, Searcher
+
+from wilkins.errors import WilkinsError
+from wilkins.qa.agent.protocols import Evidence, Passage
+from wilkins.qa.agent.terms import CJK, terms
+from wilkins.qa.index.folding import fold
+from wilkins.qa.index.records import NAME_UNITS, SCHEMA, Record, join, name_units, units
+from wilkins.qa.readers.document import Document, line_at, well_formed
+
+_MOST_TERMS = 256  # of a longer query, such as a pasted log, the rarest are searched
+_FEW_TERMS = 3  # in a query this short, a lone Chinese character also matches inside words
+_MOST_NAMED = 30
+_MOST_NAME_CANDIDATES = 300
+_LONE_CHARACTER = re.compile(f"[{CJK}]")
+_FIRST = Query.term_query(SCHEMA, "first", True, "basic")
+
+
+class Damaged(WilkinsError):
+    """The index's files do not hold what was written to them."""
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn the ways in which tantivy fails on bad files into `Damaged`."""
+    try:
+        yield
+    except WilkinsError:
+        raise
+    except BaseException as error:
+        # A panic in Rust arrives as a class that cannot be imported, outside `Exception`.
+        if isinstance(error, ValueError) or type(error).__name__ == "PanicException":
+            raise Damaged(f"The index is damaged: {error}") from error
+        raise
+
+
+class IndexCorpus:
+    """Searches by BM25. Queries are built from terms, so no text is ever search syntax."""
+
+    def __init__(self, searcher: Searcher, *, unread: int = 0, has_deletions: bool = False) -> None:
+        self._searcher = searcher
+        self._unread = unread
+        self._has_deletions = has_deletions
+        self._count = self._matches(_FIRST)
+        self._frequency = lru_cache(maxsize=2**16)(self._count_passages_with)
+
+    def search(self, query: str, limit: int) -> list[Passage]:
+        """The passages that best match plain text, best first."""
+        return self._passages(self._top(self._query(query), limit))
+
+    def read(self, doc_id: str, query: str, limit: int) -> list[Passage]:
+        """A document's passages: best for `query` first, the rest in order. None if unknown."""
+        only = _document_query(doc_id)
+        in_order = self._in_order(only, limit)
+        if not in_order:
+            return []
+        within = [(Occur.Must, Query.const_score_query(only, 0)), (Occur.Must, self._query(query))]
+        best = self._passages(self._top(Query.boolean_query(within), limit))
+        seen = {passage.start for passage in best}
+        with reading():
+            starts = self._searcher.fast_field_values("start", in_order)
+        rest = [at for at, start in zip(in_order, starts, strict=True) if start not in seen]
+        return best + [self.record(at).passage() for at in rest[: limit - len(best)]]
+
+    def named_in(self, text: str) -> list[str]:
+        """The ids of the documents whose title, less any "(qualifier)", occurs in `text`."""
+        words = units(text)
+        spaced = f" {' '.join(words)} "
+        named: list[tuple[int, str]] = []
+        # Long openings come first and apart, so that they are not crowded out by short titles.
+        for sizes in (range(3, NAME_UNITS + 1), range(1, 3)):
+            openings = {" ".join(words[at : at + n]) for n in sizes for at in range(len(words))}
+            query = Query.term_set_query(SCHEMA, "name", [o for o in openings if len(o) > 1])
+            for _, address in self._top(query, _MOST_NAME_CANDIDATES):
+                record = self.record(address)
+                if f" {(name := ' '.join(name_units(record.title)))} " in spaced:
+                    named.append((-len(name), record.doc_id))
+        return [doc_id for _, doc_id in sorted(set(named))[:_MOST_NAMED]]
+
+    def titles(self, limit: int) -> dict[str, str]:
+        """The titles of up to `limit` documents, by id."""
+        return dict(sorted(self.record(address)[:2] for _, address in self._top(_FIRST, limit)))
+
+    def count(self) -> int:
+        """How many documents can be searched."""
+        return self._count
+
+    def unread(self) -> int:
+        """How many files could not be read, and so cannot be searched."""
+        return self._unread
+
+    def fold(self, text: str) -> str:
+        """`text` without differences of case, width and Chinese script."""
+        return fold(text)
+
+    def weights(self, terms: Sequence[str]) -> list[float]:
+        """BM25's inverse document frequency for each of `terms`."""
+        total = self.size()
+        return [math.log(1 + (total - n + 0.5) / (n + 0.5)) for n in map(self._frequency, terms)]
+
+    def size(self) -> int:
+        """How many passages there are."""
+        return self._searcher.num_docs
+
+    def document(self, doc_id: str) -> Document | None:
+        """A whole document, if there is one with this id."""
+        addresses = self._in_order(_document_query(doc_id), self.size())
+        return join([self.record(address) for address in addresses]) if addresses else None
+
+    def locate(self, evidence: Evidence) -> Evidence:
+        """`evidence` with its line in the source, which counting lines of text may not give."""
+        if evidence.line is None:
+            return evidence
+        kind = FieldType.Unsigned
+        up_to = Query.range_query(SCHEMA, "start", kind, 0, evidence.start)
+        both = [(Occur.Must, _document_query(evidence.doc_id)), (Occur.Must, up_to)]
+        [address] = self._in_order(Query.boolean_query(both), 1, Order.Desc)
+        record = self.record(address)
+        lines = [(0, record.line or 1), *record.lines]
+        return replace(evidence, line=line_at(record.text, lines, evidence.start - record.start))
+
+    def ranked(self, query: str, limit: int) -> list[tuple[float, DocAddress]]:
+        """The scores and addresses behind `search`."""
+        return self._top(self._query(query), limit)
+
+    def everything(self) -> tuple[list[DocAddress], list[int]]:
+        """The address of each passage, and a key that depends only on its content."""
+        addresses = [address for _, address in self._top(Query.all_query(), self.size())]
+        with reading():
+            keys = self._searcher.fast_field_values("key", addresses)
+        return addresses, [int(key or 0) for key in keys]
+
+    def record(self, address: DocAddress) -> Record:
+        """The record at an address."""
+        with reading():
+            return Record.of(self._searcher.doc(address))
+
+    def _query(self, text: str) -> Query:
+        wanted = list(dict.fromkeys(terms(fold(well_formed(text)))))
+        if len(wanted) > _MOST_TERMS:
+            wanted = sorted(filter(self._frequency, wanted), key=self._frequency)[:_MOST_TERMS]
+        clauses = [Query.term_query(SCHEMA, "terms", term, "freq") for term in wanted]
+        if len(wanted) <= _FEW_TERMS:
+            for term in filter(_LONE_CHARACTER.fullmatch, wanted):
+                inside = _inside_words(term)
+                clauses.append(Query.const_score_query(inside, self.weights([term])[0]))
+        return Query.boolean_query([(Occur.Should, clause) for clause in clauses])
+
+    def _count_passages_with(self, term: str) -> int:
+        if _LONE_CHARACTER.fullmatch(term):
+            return self._matches(_inside_words(term))
+        if self._has_deletions:  # tantivy's own figure counts deleted passages until a merge
+            return self._matches(Query.term_query(SCHEMA, "terms", term, "basic"))
+        with reading():
+            return self._searcher.doc_freq("terms", term)
+
+    def _matches(self, query: Query) -> int:
+        with reading():
+            return int(self._searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
+
+    def _top(self, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
+        limit = min(limit, self.size())
+        with reading():
+            return self._searcher.search(query, limit, count=False).hits if limit > 0 else []
+
+    def _in_order(self, query: Query, limit: int, order: Order = Order.Asc) -> list[DocAddress]:
+        limit = min(limit, self.size())
+        if limit <= 0:
+            return []
+        with reading():
+            found = self._searcher.search(query, limit, False, "start", order=order)
+        return [address for _, address in found.hits]
+
+    def _passages(self, hits: list[tuple[float, DocAddress]]) -> list[Passage]:
+        with reading():
+            found = [Record.of(self._searcher.doc(at)).passage(score) for score, at in hits]
+        # Ties must not depend on the order in which files happened to be indexed.
+        return sorted(found, key=lambda passage: (-passage.score, passage.doc_id, passage.start))
+
+
+def _document_query(doc_id: str) -> Query:
+    return Query.term_query(SCHEMA, "doc_id", well_formed(doc_id), "basic")
+
+
+def _inside_words(character: str) -> Query:
+    return Query.regex_query(SCHEMA, "terms", f"{character}.?|.{character}")

@@ -1,0 +1,41 @@
+"""Folding that also makes simplified and traditional Chinese the same."""
+
+import re
+from functools import cache
+from typing import Any
+
+from wilkins.qa.agent import terms
+
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
+
+
+@cache
+def _converters() -> list[Any]:
+    from opencc import OpenCC
+
+    return [OpenCC("tw2s"), OpenCC("hk2s")]
+
+
+class _Simplified(dict[int, int]):
+    """A table for `str.translate`, filled as characters are met.
+
+    OpenCC is asked about single characters. Given phrases, it converts one character in different
+    ways, and a word in a question would no longer always match the same word in a document.
+    """
+
+    def __missing__(self, code: int) -> int:
+        character = chr(code)
+        if _HAN.match(character):
+            for converter in _converters() * 2:  # twice, since a variant may lead to another
+                character = converter.convert(character)[0]
+        self[code] = ord(character)
+        return ord(character)
+
+
+_SIMPLIFIED = _Simplified()
+
+
+def fold(text: str) -> str:
+    """`text` without differences of case, width and Chinese script."""
+    folded = terms.fold(text)
+    return folded if folded.isascii() or not _HAN.search(folded) else folded.translate(_SIMPLIFIED)

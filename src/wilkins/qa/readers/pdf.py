@@ -1,0 +1,170 @@
+"""PDF: PDFium gives characters and their boxes, and `layout` makes blocks of them."""
+
+import ctypes
+import math
+import re
+from collections import Counter, defaultdict
+from contextlib import closing
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from wilkins.qa.readers.document import Draft, Unreadable
+from wilkins.qa.readers.layout import HYPHEN, Bookmark, Line, Run, add_pages
+from wilkins.qa.readers.office import ENCRYPTED
+
+_CELL_GAP = 0.9  # a gap of this many font sizes parts two cells; a word space is under 0.6
+_MARGIN = 0.1  # the share of a page's height, at each end, that may hold a running head
+_FEW_CHARACTERS = 40  # a scanned page may still carry a stamp or a number
+_MOST_GARBLED = 0.4  # the share of characters
+_WORD = re.compile(rf"[^\s{HYPHEN}]+{HYPHEN}?")
+_NO_MEANING = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?")  # a bullet or a clause's number
+_DEFAULT_TITLE = re.compile(
+    r"untitled|anonymous|about:|microsoft |\.\w{2,4}$|无标题", re.IGNORECASE
+)
+
+
+def read(data: bytes, name: str) -> Draft:
+    """A PDF with a text layer."""
+    try:
+        pdf = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise Unreadable(ENCRYPTED) from error
+        raise Unreadable("broken: not a whole PDF. Fetch or export it again") from error
+    with closing(pdf):
+        pages: list[list[Line]] = []
+        heights: list[float] = []
+        unread: dict[int, str] = {}
+        for number in range(1, len(pdf) + 1):
+            with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as characters:
+                text = _characters(characters)
+                if cause := _why_unread(page, characters, text):
+                    unread[number] = cause
+                pages.append([] if cause else _lines(characters, text))
+                heights.append(page.get_height())
+        bookmarks = _bookmarks(pdf)
+        title = pdf.get_metadata_value("Title")
+    if not any(pages):
+        if "garbled" in unread.values():
+            raise Unreadable(
+                "garbled: its fonts do not say which characters they draw. Run OCR on it"
+            )
+        raise Unreadable("scanned or blank: its pages have no text. Run OCR on it")
+
+    draft = Draft("" if _DEFAULT_TITLE.search(title) else title)
+    add_pages(draft, _without_running_heads(pages, heights), bookmarks)
+    if unread:
+        listed = ", ".join(map(str, list(unread)[:10])) + ", ..." * (len(unread) > 10)
+        causes = " or ".join(sorted(set(unread.values())))
+        draft.notice = f"{causes} pages were not read ({listed}). Run OCR on it"
+    return draft
+
+
+def _characters(characters: Any) -> str:
+    """A page's text with each character at PDFium's index, which its own text does not keep."""
+    get, handle = raw.FPDFText_GetUnicode, characters.raw
+    codes = [get(handle, index) for index in range(characters.count_chars())]
+    return "".join([chr(min(code, 0x10FFFF)) for code in codes]).replace("\ufffe", HYPHEN)
+
+
+def _why_unread(page: Any, characters: Any, text: str) -> str:
+    visible = [index for index, character in enumerate(text) if not character.isspace()]
+    sample = visible[:: len(visible) // 100 + 1]
+    garbled = sum(
+        bool(_NO_MEANING.match(text[index]))
+        or raw.FPDFText_HasUnicodeMapError(characters, index) > 0
+        for index in sample
+    )
+    if garbled > _MOST_GARBLED * len(sample):
+        return "garbled"
+    if len(visible) < _FEW_CHARACTERS:
+        for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]):
+            left, bottom, right, top = image.get_bounds()
+            if (right - left) * (top - bottom) > page.get_width() * page.get_height() / 2:
+                return "scanned"
+    return ""
+
+
+def _lines(characters: Any, text: str) -> list[Line]:
+    """The page's lines in the order of drawing, which follows columns and cells."""
+    handle, first, last, matrix = characters.raw, raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
+    x, y = ctypes.c_double(), ctypes.c_double()
+    lines: list[Line] = []
+    done = 0
+    for match in _WORD.finditer(text):
+        start, end = match.span()
+        raw.FPDFText_GetLooseCharBox(handle, start, first)
+        raw.FPDFText_GetLooseCharBox(handle, end - 1, last)
+        raw.FPDFText_GetCharOrigin(handle, start, x, y)
+        raw.FPDFText_GetMatrix(handle, start, matrix)
+        size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d) or 1.0
+        word = Run(_readable(match[0]), first.left, last.right, y.value, size)
+        before = lines[-1][-1] if lines else None
+        if before is None:
+            lines.append([word])
+        elif abs(matrix.b) > abs(matrix.a):  # turned text: only PDFium knows where its lines end
+            if "\n" in text[done:start]:
+                lines.append([word])
+            else:
+                before.extend(word)
+        elif abs(word.y - before.y) > 0.6 * max(size, before.size) or word.left < before.left:
+            lines.append([word])
+        elif word.left - before.right < _CELL_GAP * size or (
+            len(lines[-1]) == 1
+            and _MARKER.fullmatch(before.text)
+            and word.left - before.left < 4 * size
+        ):
+            before.extend(word)
+        else:
+            lines[-1].append(word)
+        done = end
+    return lines
+
+
+def _readable(word: str) -> str:
+    """A word with its surrogate pairs joined. A symbol font's bullet becomes a real one."""
+    if word.isascii() and word.isprintable():
+        return word
+    word = word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return _NO_MEANING.sub("•" if len(word) == 1 else "", word)
+
+
+def _bookmarks(pdf: Any) -> dict[int, list[Bookmark]]:
+    """The outline's entries, by page."""
+    bookmarks = defaultdict(list)
+    for entry in pdf.get_toc():
+        target = entry.get_dest()
+        if target is not None and (index := target.get_index()) is not None:
+            bookmarks[index + 1].append(Bookmark(entry.level + 1, entry.get_title()))
+    return bookmarks
+
+
+def _without_running_heads(pages: list[list[Line]], heights: list[float]) -> list[list[Line]]:
+    """The pages without repeats of what stands in the margin of most of them."""
+    forms = [
+        [_forms(line, number, height) for line in lines]
+        for number, (lines, height) in enumerate(zip(pages, heights, strict=True))
+    ]
+    counts = Counter(form for page in forms for form in set().union(*page))
+    repeated = {form for form, count in counts.items() if count >= max(3, len(pages) / 2)}
+    seen: set[tuple[object, ...]] = set()
+    kept: list[list[Line]] = []
+    for lines, page in zip(pages, forms, strict=True):
+        kept.append([line for line, own in zip(lines, page, strict=True) if not own & seen])
+        seen |= repeated.intersection(set().union(*page))
+    return [body or lines for body, lines in zip(kept, pages, strict=True)]
+
+
+def _forms(line: Line, page: int, height: float) -> set[tuple[object, ...]]:
+    """What a line in the margin would share with its repeats, where a page number differs."""
+    if _MARGIN < line[0].y / (height or 1) < 1 - _MARGIN:
+        return set()
+    text = " ".join(run.text for run in line)
+    return {(text,)} | {
+        (text[: number.start()], int(number[0]) - page, text[number.end() :])
+        for number in re.finditer(r"\d{1,5}", text)
+        if abs(int(number[0]) - page) < 50
+    }

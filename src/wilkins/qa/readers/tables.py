@@ -1,0 +1,83 @@
+"""Tables of any format, as a line per row in which each value follows its header.
+
+A row then reads alone, in a quote or a prompt: `Model: K2 | Weight: 3 kg`.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, zip_longest
+
+from wilkins.qa.readers.document import Draft, one_line
+
+Row = tuple[int | None, Sequence[str]]  # the source line, if there is one, and the cells
+
+_TITLE_ROWS = 10  # how far down to look for the header
+_LONGEST_HEADER = 100  # characters; a longer cell is prose
+_NUMBER = re.compile(r"[-+$€£¥]?(?!(?:19|20)\d\d$)\d[\d,.]*%?")  # a year may head a column
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a spreadsheet shows it by default."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else str(value)
+
+
+def row_text(headers: Sequence[str], cells: Sequence[str]) -> str:
+    """One row with its headers. Empty cells are left out."""
+    pairs = zip_longest(headers, map(one_line, cells), fillvalue="")
+    return " | ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
+
+
+def add_table(draft: Draft, rows: Iterable[Row], *, header_rows: int | None = None) -> None:
+    """Append a table. If the format does not say how many rows are headers, find them."""
+    filled = (row for row in rows if any(cell.strip() for cell in row[1]))
+    top = list(islice(filled, _TITLE_ROWS))
+    cells = [[one_line(cell) for cell in row] for _, row in top]
+    first, end = _find_header(cells) if header_rows is None else (0, header_rows)
+    if end >= len(top):
+        first = end = 0
+    columns = zip_longest(*cells[first:end], fillvalue="")
+    headers = [" ".join(dict.fromkeys(filter(None, column))).rstrip(":：") for column in columns]
+    for line, row in top[:first]:
+        draft.paragraph(row_text((), list(dict.fromkeys(row))), line)
+    for line, row in chain(top[end:], filled):
+        spans_all = len(row) > 2 and len(set(row)) == 1 and len(row[0]) > 3
+        draft.write((one_line(row[0]) if spans_all else row_text(headers, row)) + "\n", line)
+    draft.write("\n")
+
+
+def _find_header(rows: list[list[str]]) -> tuple[int, int]:
+    """The range of rows that head the columns; those above it are a title. Empty if none do."""
+    widths = [len(set(filter(None, row))) for row in rows]
+    needed = max(2, max(widths, default=0) // 2 + 1)
+    at = next((n for n, width in enumerate(widths) if width >= needed), None)
+    if at is None:
+        return 0, 0
+    if _is_grouped(rows, at):
+        return at, at + 2
+    if at and widths[at - 1] > 1 and _is_grouped(rows, at - 1):
+        return at - 1, at + 1
+    return (at, at + 1) if are_labels(rows[at]) else (0, 0)
+
+
+def _is_grouped(rows: list[list[str]], at: int) -> bool:
+    """Whether row `at` has a merged cell over several columns that the next row names."""
+    if at + 2 >= len(rows) or not (are_labels(rows[at]) and are_labels(rows[at + 1])):
+        return False
+    upper, lower = rows[at], rows[at + 1]
+    return any(
+        upper[n] and upper[n] == upper[n - 1] and lower[n] != lower[n - 1]
+        for n in range(1, min(len(upper), len(lower)))
+    )
+
+
+def are_labels(row: list[str]) -> bool:
+    """Whether a row could be a table's header."""
+    filled = [cell for cell in row if cell]
+    if any(len(cell) > _LONGEST_HEADER for cell in filled):
+        return False
+    # One word and then a number is a fact ("Weight, 3"). Many numbers may be sizes or months.
+    return len(filled) > 3 or not any(map(_NUMBER.fullmatch, filled))

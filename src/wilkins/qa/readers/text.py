@@ -1,0 +1,35 @@
+"""Plain text, kept as it is. Headings are lines that are underlined, as in reStructuredText."""
+
+import re
+
+from wilkins.encoding import decode
+from wilkins.errors import InputError
+from wilkins.qa.readers.document import Draft, Unreadable
+
+_RULE = r"(?:={3,}|-{3,}|~{3,}|\*{3,}|\^{3,})[ \t]*\n"
+_UNDERLINED = re.compile(rf"(?:\A|(?<=\n\n))(?:{_RULE})?[ \t]*(\w[^\n]{{0,120}})\n({_RULE})")
+
+
+def text_of(data: bytes, name: str, *, declared: str | None = None) -> str:
+    """The text of a file in any known encoding, with `\\n` at the end of each line."""
+    try:
+        text = decode(data, name=name, declared=declared)
+    except InputError as error:
+        raise Unreadable(str(error).removeprefix(f"{name}: ").rstrip(".")) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read(data: bytes, name: str) -> Draft:
+    """A text file."""
+    text = text_of(data, name)
+    draft = Draft()
+    levels: dict[str, int] = {}  # the first kind of underline to appear is the outermost
+    done = 0
+    # The pattern is tried at every character, so first see whether it could match at all.
+    if any(f"\n{mark * 3}" in text for mark in "=-~*^"):
+        for match in _UNDERLINED.finditer(text):
+            draft.write(text[done : match.start()])
+            draft.heading(levels.setdefault(match[2][0], len(levels) + 1), match[1], match[0])
+            done = match.end()
+    draft.write(text[done:])
+    return draft
