@@ -1,15 +1,23 @@
 """`key check`, `key play` and `key export`."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wilkins.cli.options import Json
-from wilkins.cli.output import say, say_json
+from wilkins.cli.output import note, say, say_json
+from wilkins.errors import InputError
+
+if TYPE_CHECKING:
+    from wilkins.key.play import Round
 
 app = typer.Typer()
+
+_HOW_TO_ANSWER = "Answer y (yes), n (no), ? (don't know), u (undo) or q (quit)."
+_DONT_KNOW = ("?", "d", "dk", "idk", "don't know", "dont know", "unknown", "skip", "不知道")
 
 
 @app.command()
@@ -41,6 +49,81 @@ def check(
 
 
 @app.command()
+def play(
+    key: Annotated[
+        Path | None, typer.Argument(metavar="[KEY]", help="A .json key. Default: sample animals.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Identify something by answering a key's questions. Piped answers work too, one to a line."""
+    from wilkins.key.formats.keyfile import load_key
+    from wilkins.key.play import Round
+
+    if key is None:
+        from wilkins.key.build import build_key
+        from wilkins.key.formats.table import read_table
+        from wilkins.samples import ANIMALS
+
+        note("No KEY was given, so this plays the sample animals. Think of one.")
+        game = Round(build_key(read_table(ANIMALS)))
+    else:
+        game = Round(load_key(key))
+    note(_HOW_TO_ANSWER)
+    while True:
+        _show(game, json)
+        if game.step.ends or not _take_turn(game, echo=not json):
+            return
+
+
+def _show(game: "Round", json: bool) -> None:
+    step, candidates = game.step, game.candidates()
+    if json:
+        likeliest = [{"item": item, "chance": chance} for item, chance in candidates]
+        say_json(
+            {"kind": step.kind, "name": step.name, "calls": game.calls, "likeliest": likeliest}
+        )
+        return
+    say()
+    if step.kind != "found" and game.calls and candidates:
+        shown = [pair for pair in candidates if pair[1] >= candidates[0][1] / 100]
+        say("Likeliest: " + ", ".join(f"{item} {_percent(chance)}" for item, chance in shown))
+    if step.kind == "found":
+        say(f"{step.text}, in {game.calls} call{'s' * (game.calls != 1)}.")
+    else:
+        say(f"{game.calls + 1}. {step.text}" if step.kind in ("ask", "guess") else step.text)
+
+
+def _percent(chance: float) -> str:
+    return "<1%" if chance < 0.01 else ">99%" if 0.99 < chance < 1 else f"{chance:.0%}"
+
+
+def _take_turn(game: "Round", *, echo: bool) -> bool:
+    """Read lines until one moves the round. False if the player has left."""
+    from wilkins.key.formats.cells import ANSWERS, fold
+
+    while True:
+        try:
+            word = fold(input("> " if echo and sys.stdin.isatty() else "")).replace("’", "'")
+        except EOFError:
+            word = "q"
+        except UnicodeDecodeError as error:
+            raise InputError("The answers are not UTF-8 text. Use y, n, ? and u.") from error
+        if word in ("q", "quit", "exit"):
+            return False
+        if echo and not sys.stdin.isatty():
+            say(f"> {word}")
+        if word in ("u", "undo", "back"):
+            if game.undo():
+                return True
+            note("There is nothing to undo.")
+        elif word in ANSWERS or word in ("1", "0", *_DONT_KNOW):
+            game.answer(None if word in _DONT_KNOW else bool(ANSWERS.get(word, word == "1")))
+            return True
+        else:
+            note(_HOW_TO_ANSWER)
+
+
+@app.command()
 def export(
     key: Annotated[Path, typer.Argument(metavar="KEY", help="A .json key.")],
     output: Annotated[
@@ -53,14 +136,18 @@ def export(
             "a MySolution (.py) or a key (.json).",
         ),
     ],
+    title: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="The heading of a page, printed key or graph."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Write a key as a web page, a printable key, a graph or a contest entry."""
-    from wilkins.key.formats.export import check_output, save_key
+    from wilkins.key.formats.export import TITLE, check_output, save_key
     from wilkins.key.formats.keyfile import load_key
 
     check_output(output)
-    save_key(load_key(key), output)
+    save_key(load_key(key), output, title=title or TITLE)
     if json:
         say_json({"output": str(output)})
     else:

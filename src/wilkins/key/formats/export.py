@@ -5,10 +5,13 @@ from pathlib import Path
 from wilkins.errors import InputError
 from wilkins.files import StrPath, check_writable, write_atomic
 from wilkins.key.formats.archive import check_rules, write_archive
+from wilkins.key.formats.couplets import graphviz, markdown
 from wilkins.key.formats.keyfile import write_key
+from wilkins.key.formats.page import page
 from wilkins.key.values import Key, Rules
 
-SUFFIXES = (".json", ".zip", ".py")
+SUFFIXES = (".json", ".zip", ".html", ".md", ".dot", ".py")
+TITLE = "Identification key"
 
 
 def check_output(path: StrPath, rules: Rules | None = None) -> None:
@@ -21,14 +24,20 @@ def check_output(path: StrPath, rules: Rules | None = None) -> None:
     check_writable(path)
 
 
-def save_key(key: Key, path: StrPath) -> None:
-    """Write the key in the form that the suffix of `path` names."""
+def save_key(key: Key, path: StrPath, *, title: str = TITLE) -> None:
+    """Write the key in the form that the suffix of `path` names. Pages and graphs get `title`."""
     check_output(path, key.rules)
     match Path(path).suffix.lower():
         case ".json":
             write_key(key, path)
         case ".zip":
             write_archive(key, path)
+        case ".html":
+            write_atomic(path, page(key, title))
+        case ".md":
+            write_atomic(path, markdown(key, title))
+        case ".dot":
+            write_atomic(path, graphviz(key, title))
         case ".py":
             from wilkins.key.oracle.solution import solution_source
 
