@@ -1,32 +1,127 @@
-"""From tables to a key."""
+"""From tables to a key, with what is known about how good it is."""
 
 import logging
-from collections.abc import Callable
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from wilkins.errors import InputError
 from wilkins.key.planner.problem import Problem
-from wilkins.key.planner.trees import merge
+from wilkins.key.planner.search import PROOF, Progress, plan
+from wilkins.key.raters import combine
+from wilkins.key.scoring import Outcomes, Score, calls_per_item
 from wilkins.key.values import CONTEST_RULES, Floats, Key, Rules, Table
 
 logger = logging.getLogger(__name__)
 
-Progress = Callable[[float, float | None, str], None]
+MAX_ITEMS = 100_000  # each needs two nodes, of the 262,143 that a key may have
+SPARE_CALLS = 3  # beyond log2(items), in a default budget: one to guess, two for a wrong answer
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    """A key with its expected result. `ceiling` and `bound` are out of 100, like the score.
+
+    No key for this table and noise can beat `bound`, and none for any table can beat `ceiling`.
+    """
+
+    key: Key
+    outcomes: Outcomes
+    ceiling: float
+    bound: float
+
+    @property
+    def expected(self) -> Score:
+        return self.outcomes.mean(self.key.prior)
+
+    @property
+    def gap(self) -> float:
+        return max(0.0, self.bound - self.expected.score)
+
+    @property
+    def optimal(self) -> bool:
+        """Whether it is proved that no key scores more, to within a millionth of a point."""
+        return self.gap <= 100 * 10 * PROOF
 
 
 def build_key(
     *tables: Table,
     flip: float = 0.01,
-    prior: Floats | None = None,
+    prior: Floats | Sequence[float] | None = None,
     rules: Rules | None = None,
     seconds: float | None = None,
     progress: Progress | None = None,
 ) -> Key:
-    """The best key found for the tables."""
-    from wilkins.key.planner.solver import Solver
+    """The best key found. Several tables are repeated observations of the same items.
 
-    table = tables[0]
-    weights = np.ones(len(table.items)) if prior is None else np.asarray(prior, dtype=np.float64)
-    problem = Problem(table.p_yes(flip), weights / weights.sum(), rules or CONTEST_RULES)
-    _, tree, _ = Solver(problem).solve((), () if seconds == 0 else ((4,),))
-    return Key(table, merge(tree), problem.rules, problem.prior, flip)
+    `flip` is the share of answers that will be wrong, and `prior` has a weight for each item.
+    The search takes `seconds`, and Ctrl-C then ends it early; 0 gives the greedy key. By default
+    it does a fixed amount of work, and gives the same key every time.
+    """
+    return _planned(tables, flip, prior, rules, seconds, progress)[0]
+
+
+def build(
+    *tables: Table,
+    flip: float = 0.01,
+    prior: Floats | Sequence[float] | None = None,
+    rules: Rules | None = None,
+    seconds: float | None = None,
+    progress: Progress | None = None,
+) -> Build:
+    """`build_key`, with the key's exact expected result and an upper bound on any key's."""
+    key, ceiling, bound = _planned(tables, flip, prior, rules, seconds, progress)
+    return Build(key, calls_per_item(key), 100 * ceiling, 100 * bound)
+
+
+def default_rules(items: int, *, cost: float = CONTEST_RULES.cost) -> Rules:
+    """The contest's budget, or a larger one for more than 4,096 items."""
+    budget = max(CONTEST_RULES.budget, math.ceil(math.log2(items)) + SPARE_CALLS)
+    if budget > CONTEST_RULES.budget:
+        logger.info(
+            f"{items:,} items are too many for {CONTEST_RULES.budget} calls, "
+            f"so the budget is {budget}. --budget sets another."
+        )
+    return Rules(budget, cost)
+
+
+def check_settings(flip: float, seconds: float | None) -> None:
+    """Raise now, rather than after long work, if a build would refuse these."""
+    if not 0 <= flip <= 0.5:
+        raise InputError(f"--flip, the share of wrong answers, must be from 0 to 0.5, not {flip}.")
+    if seconds is not None and not 0 <= seconds < math.inf:
+        raise InputError(f"--time must be a number of seconds, 0 or more, not {seconds}.")
+
+
+def _planned(
+    tables: Sequence[Table],
+    flip: float,
+    prior: Floats | Sequence[float] | None,
+    rules: Rules | None,
+    seconds: float | None,
+    progress: Progress | None,
+) -> tuple[Key, float, float]:
+    check_settings(flip, seconds)
+    table = combine(tables)
+    if len(table.items) > MAX_ITEMS:
+        raise InputError(
+            f"The table has {len(table.items):,} items, and a key holds at most {MAX_ITEMS:,}. "
+            "Split it into groups."
+        )
+    shares = _shares(prior, len(table.items))
+    problem = Problem(table.p_yes(flip), shares, rules or default_rules(len(shares)))
+    found = plan(problem, seconds=seconds, progress=progress)
+    return Key(table, found.policy, problem.rules, shares, flip), found.ceiling, found.bound
+
+
+def _shares(prior: Floats | Sequence[float] | None, items: int) -> Floats:
+    weights = np.ones(items) if prior is None else np.asarray(prior, dtype=np.float64)
+    if weights.shape != (items,):
+        raise InputError(f"The prior needs a weight for each of the {items:,} items.")
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise InputError("The prior's weights must be numbers, 0 or more, and not all 0.")
+    weights = weights / weights.max()
+    return weights / float(weights.sum())

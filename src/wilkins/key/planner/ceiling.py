@@ -6,11 +6,12 @@ heaviest items take the earliest guesses. A node that asks has two children, one
 
 import numpy as np
 
+from wilkins.key.planner.bound import priced_bound
 from wilkins.key.planner.problem import rewards
 from wilkins.key.values import Floats, Rules
 
 EXACT_ITEMS = (
-    2048  # with unequal weights the exact method is quadratic: under a second at this size
+    1024  # with unequal weights the exact method is quadratic: under a second at this size
 )
 
 
@@ -20,9 +21,11 @@ def noiseless_value(prior: Floats, rules: Rules) -> float:
     reward = rewards(rules, len(weights))
     # For every k, the k heaviest items earn no more than k items could on their own.
     relaxed = float(weights @ gains_of_equals(len(weights), reward))
-    if weights[0] == weights[-1] or len(weights) > EXACT_ITEMS:
+    if weights[0] == weights[-1]:
         return relaxed
-    return relaxed
+    if len(weights) <= EXACT_ITEMS:
+        return _best_shape(weights, reward)
+    return min(relaxed, priced_bound(weights, reward, 0.0))
 
 
 def gains_of_equals(n: int, reward: Floats) -> Floats:
@@ -36,22 +39,39 @@ def gains_of_equals(n: int, reward: Floats) -> Floats:
 
 
 def _best_shape(weights: Floats, reward: Floats) -> float:
-    """The best value over all shapes, level by level. A state is (items placed, nodes open)."""
+    """The best value over all shapes, level by level. A state is (items placed, nodes open).
+
+    Guessing at g of m nodes leaves 2m - g, so a level conserves `total`: placed + 2m before it,
+    placed + m after it.
+    """
     n = len(weights)
     mass = np.concatenate(([0.0], weights.cumsum()))
     placed, nodes, value = np.array([0]), np.array([1]), np.array([0.0])
     best = 0.0
-    for depth, now in enumerate(reward):
-        # Each state, with each number of guesses from none to all its nodes.
-        state = np.repeat(np.arange(len(nodes)), nodes + 1)
-        guesses = np.arange(len(state)) - np.repeat((nodes + 1).cumsum() - nodes - 1, nodes + 1)
-        before = placed[state]
-        placed = before + guesses
-        nodes = np.minimum(2 * nodes[state] - guesses, n - placed)
-        value = value[state] + now * (mass[placed] - mass[before])
+    for now in reward:
+        total = placed + 2 * nodes
+        before = np.full((nodes.max() * 2 + 1, total.max() + 1), -np.inf)  # [nodes, total]
+        np.maximum.at(before, (nodes, total), value - now * mass[placed])
+        after = _max_from_half(before)
+        nodes, total = np.nonzero(after > -np.inf)
+        placed = total - nodes
+        value = after[nodes, total] + now * mass[placed]
         best = max(best, float(value.max()))
-        table = np.full((n + 1, nodes.max() + 1), -1.0)
-        np.maximum.at(table, (placed, nodes), value)
-        placed, nodes = np.nonzero(table >= 0)
-        value = table[placed, nodes]
+        nodes = np.minimum(nodes, n - placed)
+        hopeful = value + now * (mass[n] - mass[placed]) > best
+        if not hopeful.any():
+            break
+        placed, nodes, value = placed[hopeful], nodes[hopeful], value[hopeful]
     return best
+
+
+def _max_from_half(rows: Floats) -> Floats:
+    """Row m of the result is the maximum of rows ceil(m / 2) to m."""
+    result = rows.copy()
+    start = 2
+    while start < len(rows):  # such a window spans just the power of two `start`
+        m = np.arange(start, min(2 * start, len(rows)))
+        below = np.maximum.accumulate(rows[start : start // 2 - 1 : -1])[start - (m + 1) // 2]
+        result[m] = np.maximum(below, np.maximum.accumulate(rows[m]))
+        start *= 2
+    return result
