@@ -65,7 +65,7 @@ def play(
         from wilkins.samples import ANIMALS
 
         note("No KEY was given, so this plays the sample animals. Think of one.")
-        game = Round(build_key(read_table(ANIMALS)))
+        game = Round(build_key(read_table(ANIMALS), seconds=0))
     else:
         game = Round(load_key(key))
     note(_HOW_TO_ANSWER)

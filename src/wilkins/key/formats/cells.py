@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 UNKNOWN = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null", "unknown", "未知", "不详"])
@@ -21,7 +22,7 @@ _AMOUNT = re.compile(
     rf"(?: ?(?:[-–—~至]|to) ?(?P<high>{_NUMBER}))?(?P<plus>\+)? ?(?P<unit>{_UNIT})?"
 )
 _LONGEST_AMOUNT = 80  # characters; longer text is never tried as a number
-_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200: a thousand, or a fraction?
+EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,200: a thousand, or a fraction?
 
 
 class Amount(NamedTuple):
@@ -33,6 +34,7 @@ class Amount(NamedTuple):
     strict: bool = False  # "< 5" leaves out 5 itself
 
 
+@lru_cache(maxsize=2**16)
 def fold(text: str) -> str:
     """Text without differences of case, width or spacing."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").lower().split())
@@ -40,10 +42,11 @@ def fold(text: str) -> str:
 
 def choices(text: str) -> list[str]:
     """The alternatives in `brown|blue`; none if the cell is unknown."""
-    parts = (" ".join(part.split()) for part in re.split("[|｜]", text))
+    parts = (" ".join(part.split()) for part in re.split("[|｜]", text.rstrip(".。") or text))
     return [part for part in parts if fold(part) not in UNKNOWN]
 
 
+@lru_cache(maxsize=2**16)
 def amount(text: str) -> Amount | None:
     """`15`, `12-18 cm`, `<5` or `10+`; None for anything else."""
     match = _AMOUNT.fullmatch(fold(text)) if len(text) <= _LONGEST_AMOUNT else None
@@ -73,7 +76,7 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 def _own_mark(number: str) -> str:
     marks = re.findall("[.,]", number)
-    if not marks or _EITHER_WAY.fullmatch(number):
+    if not marks or EITHER_WAY.fullmatch(number):
         return ""
     last: str = marks[-1]
     return last if marks.count(last) == 1 else ",."[last == ","]
@@ -82,7 +85,7 @@ def _own_mark(number: str) -> str:
 def to_float(number: str, marks: set[str]) -> float:
     """The value of a number, given the decimal `marks` around it. A ValueError says why not."""
     mark = _own_mark(number)
-    if not mark and _EITHER_WAY.fullmatch(number):
+    if not mark and EITHER_WAY.fullmatch(number):
         if len(marks) != 1 and "," in number:
             whole, fraction = number.replace(",", ""), number.replace(",", ".")
             raise ValueError(f"{number!r} could be {whole} or {fraction}. Write one of those")

@@ -23,6 +23,7 @@ T = TypeVar("T")
 # Words that differ in nearly every one of this many rows are names or notes, not a character.
 _FREE_TEXT_ROWS, _FREE_TEXT_SHARE = 20, 0.9
 _LONE_NUMBER_ROWS = 5  # from here, one number above 1 among probabilities may be a slip
+_LIST = re.compile(r" ?[,;/、或] ?| or ")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?-[a-z]{3}|[a-z]{3}-\d\d", re.IGNORECASE)
 
 
@@ -31,7 +32,6 @@ class Span(NamedTuple):
 
     low: float
     high: float
-    strict: bool = False
 
 
 class Column:
@@ -40,9 +40,9 @@ class Column:
     def __init__(self, grid: Grid, index: int) -> None:
         self.grid, self.index, self.heading = grid, index, grid.headings[index]
         codes, self.which, self.counts = np.unique(
-            grid.codes[:, index], return_inverse=True, return_counts=True
+            -grid.codes[:, index], return_inverse=True, return_counts=True
         )
-        self.texts = [grid.text(code) for code in codes.tolist()]
+        self.texts = [grid.text(-code) for code in codes.tolist()]  # in the order of the file
         self.parts = [choices(text) for text in self.texts]
 
     def guess_kind(self) -> Kind:
@@ -63,15 +63,30 @@ class Column:
         serial = len(words) == len(self.which) and all(map(str.isdecimal, words))
         if serial and fold(self.heading) in SERIAL_HEADINGS:
             return "ignore"
-        if numbers - likely == 1 and numbers >= _LONE_NUMBER_ROWS and numbers == filled:
-            odd = next(p for ps in self.parts for p in ps if amount(p) and self._chance(p) is None)
-            log.warning(
-                "%s: %r is the only value outside 0 to 1, so the column is read as numbers, not as "
-                "yes or no. Correct it if it is a slip.",
-                self._place(odd),
-                odd,
-            )
         return "number"
+
+    def warn_of_doubts(self, kind: Kind) -> None:
+        """Name the first cell that can be read as this kind, but may have been meant otherwise."""
+        parts = [part for parts in self.parts for part in parts if part not in DASHES]
+        doubts = []
+        if kind == "category":
+            words = set(map(fold, parts))
+            doubts = [
+                (part, "is read as one word. If it means either, write | between them")
+                for part in parts
+                if len(pieces := _LIST.split(fold(part))) > 1 and words.intersection(pieces)
+            ]
+        elif kind == "number" and all(map(amount, parts)):
+            large = [part for part in parts if self._chance(part) is None]
+            alone = self._count(set(large).__contains__) == 1
+            if alone and self._count(bool) >= _LONE_NUMBER_ROWS:
+                reason = "is the only value outside 0 to 1, and makes this a column of numbers"
+                doubts = [(large[0], f"{reason}. Correct it if it is a slip")]
+            elif not self._marks:
+                reason = "is read as a decimal. If it is thousands, leave out the point"
+                doubts = [(part, reason) for part in parts if cells.EITHER_WAY.match(part)]
+        for part, reason in doubts[:1]:
+            log.warning("%s: %r %s.", self._place(part), part, reason)
 
     def chances(self) -> Floats:
         """P(yes) for each item."""
@@ -137,7 +152,9 @@ class Column:
         high = self._number(found.high, part) if found.high else math.inf
         if low > high:
             raise InputError(f"{self._place(part)}: {part!r} runs backwards. Put the least first.")
-        return Span(low, high, found.strict)
+        if found.strict and found.low:
+            return Span(math.nextafter(low, high), high)
+        return Span(low, math.nextafter(high, low) if found.strict else high)
 
     def _number(self, number: str, part: str) -> float:
         try:

@@ -3,7 +3,7 @@
 import logging
 import math
 from array import array
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +24,7 @@ ITEM_HEADINGS = frozenset(
     for ending in ("", "s", " name", "_name")
 )
 SERIAL_HEADINGS = frozenset(["", "#", "id", "no", "no.", "nr", "nr.", "index", "序号", "编号"])
+_TOTALS = frozenset(["total", "totals", "grand total", "sum", "合计", "总计"])
 _REMEMBERED = 100_000  # spellings of a probability; past this, parsing beats looking up
 
 
@@ -38,12 +39,12 @@ class Grid:
     columns: list[int]  # each heading's column in the file
     codes: Floats
     texts: list[str]
-    decimal_point: bool  # whether a plain probability had one
+    plain_marks: set[str]  # the decimal marks of the plain probabilities
 
     @cached_property
     def marks(self) -> set[str]:
         """The decimal marks that the whole file shows."""
-        return decimal_marks(self.texts) | ({"."} if self.decimal_point else set())
+        return decimal_marks(self.texts) | self.plain_marks
 
     def text(self, code: float) -> str:
         if code < 0:
@@ -59,15 +60,15 @@ class _Codes(dict[str, float]):
 
     def __init__(self) -> None:
         self.texts: list[str] = []
-        self.decimal_point = False
+        self.marks: set[str] = set()
 
     def __missing__(self, cell: str) -> float:
         try:
-            code = float(cell)
+            code = float("0." + cell[2:] if cell.startswith("0,") else cell)
         except ValueError:
             code = math.nan
         if 0 <= code <= 1 and cell != "1.000":  # which is a thousand beside decimal commas
-            self.decimal_point |= "." in cell
+            self.marks.update(mark for mark in ".," if mark in cell)
             if len(self) > _REMEMBERED:
                 return code
         elif fold(cell) in UNKNOWN:
@@ -87,7 +88,7 @@ class _Codes(dict[str, float]):
         return np.fromiter(map(self.__getitem__, cells), np.float64, len(cells))
 
 
-def read_grid(path: StrPath, *, item_headings: Iterable[str] = ()) -> Grid:
+def read_grid(path: StrPath, *, item_headings: Sequence[str] = ()) -> Grid:
     """The file's grid. Items are under one of `item_headings`, or else in the first column."""
     head, body = skip_titles(read_rows(path), path)
     header = head[0]
@@ -122,22 +123,26 @@ def read_grid(path: StrPath, *, item_headings: Iterable[str] = ()) -> Grid:
         store.frombytes(codes.encode(values).tobytes())
         if len(store) > MAX_CELLS:
             raise InputError(f"{path}: more than the limit of {MAX_CELLS:,} cells.")
+    sums = len(items) > 2 and fold(items[-1]) in _TOTALS
+    if sums and any(code < 0 for code in store[-len(columns) :]):
+        log.warning("%s, row %d: %r is left out, as a row of sums.", path, rows.pop(), items.pop())
+        del store[-len(columns) :]
     if not items:
         raise InputError(f"{path}: no items below the header in row {header.number}.")
     check_distinct(items, rows, item, path)
     matrix = np.frombuffer(store).reshape(len(items), len(columns))
-    return Grid(
-        path, tuple(items), rows, headings, columns, matrix, codes.texts, codes.decimal_point
-    )
+    return Grid(path, tuple(items), rows, headings, columns, matrix, codes.texts, codes.marks)
 
 
-def item_column(head: list[Row], path: StrPath, *, wanted: Iterable[str] = ()) -> int:
+def item_column(head: list[Row], path: StrPath, *, wanted: Sequence[str] = ()) -> int:
     """The column of names: the one asked for, or the first that holds more than row numbers."""
     header, *body = head
     names = [fold(unguard(cell)) for cell in header.cells]
     for heading in map(fold, wanted):
         if heading in names:
             return names.index(heading)
+    if wanted:
+        raise InputError(f"{path}, row {header.number}: no column is called {wanted[0]!r}.")
 
     def below(column: int) -> list[str]:
         return [row.cells[column].strip() for row in body if column < len(row.cells)]

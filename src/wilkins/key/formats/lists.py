@@ -56,11 +56,17 @@ def _below_heading(
     rows: list[Row], headings: frozenset[str], path: StrPath
 ) -> tuple[int, list[Row]]:
     """The column of names and the rows that hold them. A list need not have a heading."""
-    for at, row in enumerate(rows[:_TITLE_ROWS]):
+    for at, row in reversed(list(enumerate(rows[:_TITLE_ROWS]))):
         for column, cell in enumerate(row.cells):
             if fold(cell) in headings and (at == 0 or _are_titles(rows[:at], row)):
+                if column and all(is_value(_cell(below, column)) for below in rows[at + 1 :]):
+                    continue  # a table's question, such as "animal"
                 if at:
                     log.info("%s: the list starts below the heading in row %d.", path, row.number)
+                if len(row.cells) == 1 and any(len(below.filled) > 1 for below in rows[at:]):
+                    # Under a lone heading, a comma that nobody quoted is part of the name.
+                    lines = {line.number: line for line in _lines(path)}
+                    rows = [lines[r.number] if len(r.filled) > 1 else r for r in rows]
                 return column, rows[at + 1 :]
     if not rows:
         return 0, rows
@@ -69,17 +75,22 @@ def _below_heading(
     if len(head[0].filled) > 1 and not any(map(is_value, head[0].filled)):
         log.info("%s: row %d is taken as the header.", path, head[0].number)
         return column, list(body)
+    if Path(path).suffix.lower() != ".txt":
+        first = _cell(head[0], column)
+        log.info("%s: no heading such as `item` or `question`, so %r is listed too.", path, first)
     return column, [head[0], *body]
 
 
 def _are_titles(above: list[Row], header: Row) -> bool:
     """Whether `above` is a title, rather than the start of a list with an item such as "animal"."""
-    set_apart = header.number > above[-1].number + 1 or len(header.filled) > 1
-    return set_apart or len(above) == 1 or len(" ".join(above[0].filled).split()) > 2
+    if len(header.filled) > 1:
+        return all(len(row.filled) < len(header.filled) for row in above)
+    set_apart = header.number > above[-1].number + 1
+    return set_apart or all(len(" ".join(row.filled).split()) > 2 for row in above)
 
 
 def _name(row: Row, column: int, path: StrPath) -> str:
-    name = unguard(row.cells[column]) if column < len(row.cells) else ""
+    name = unguard(_cell(row, column))
     if not name:
         raise InputError(f"{place(path, row.number, column)}: the name is missing. Fill it in.")
     return name

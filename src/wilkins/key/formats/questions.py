@@ -18,7 +18,10 @@ from wilkins.key.values import Floats
 # Where either answer is possible, each keeps at least this chance, so that a planner thinks
 # both branches worth finishing.
 _LEAST_CHANCE = 0.25
-_AT_LEAST = re.compile(r"(?:at least|至少) (-?\d[\d.]*(?:e[-+]\d+)?)(?: \S+)?")
+_TINY = 1e-300  # only the neighbours of zero are smaller
+_THRESHOLD = re.compile(
+    r"(?:at least|至少|(more than|大于)) (-?\d+(?:\.\d+)?(?:e[-+]\d+)?)(?: \S+)?"
+)
 
 
 def ask_word(heading: str, word: str) -> str:
@@ -26,8 +29,19 @@ def ask_word(heading: str, word: str) -> str:
 
 
 def ask_threshold(heading: str, threshold: float, unit: str) -> str:
-    at_least = "至少" if re.search("[\u4e00-\u9fff]", heading) else "at least"
-    return ask_word(heading, f"{at_least} {threshold:.15g} {unit}".rstrip())
+    """A threshold just above a number, which `>5` in a cell calls for, reads "more than"."""
+    chinese = re.search("[\u4e00-\u9fff]", heading)
+    at_least, more_than = ("至少", "大于") if chinese else ("at least", "more than")
+    words = more_than if threshold > _tidy(threshold) else at_least
+    return ask_word(heading, f"{words} {spell(threshold)} {unit}".rstrip())
+
+
+def spell(threshold: float) -> str:
+    return f"{_tidy(threshold):.15g}"
+
+
+def _tidy(number: float) -> float:
+    return float(f"{number:.15g}") if abs(number) > _TINY else 0.0
 
 
 def _stem(heading: str) -> str:
@@ -42,8 +56,10 @@ def asked_of(heading: str, questions: Iterable[str]) -> dict[str, str]:
 
 def threshold_in(asked: str) -> float | None:
     """The number in `at least 15 cm`."""
-    match = _AT_LEAST.fullmatch(asked)
-    return float(match[1]) if match else None
+    match = _THRESHOLD.fullmatch(asked)
+    if match is None:
+        return None
+    return math.nextafter(float(match[2]), math.inf) if match[1] else float(match[2])
 
 
 def choose_words(columns: Sequence[Column]) -> list[str]:
@@ -55,23 +71,24 @@ def choose_words(columns: Sequence[Column]) -> list[str]:
 def choose_thresholds(columns: Sequence[Column], most: int) -> list[float]:
     """A round number in each gap between the columns' values, thinned evenly to `most`."""
     spans = {span for column in columns for spans in column.spans() for span in spans}
-    ends = sorted({end for span in spans for end in span[:2] if math.isfinite(end)})
-    whole = all(end.is_integer() for end in ends)
+    ends = sorted({end for span in spans for end in span if math.isfinite(end)})
+    whole = all(_tidy(end).is_integer() for end in ends)
     gaps = list(pairwise(ends))
     if len(gaps) > most:
         gaps = [gaps[(2 * k + 1) * len(gaps) // (2 * most)] for k in range(most)]
-    bounds = {span.high for span in spans if span.strict and math.isfinite(span.high)}
-    return sorted(bounds | {_round_between(*gap, whole=whole) for gap in gaps}) or ends
+    return sorted({_round_between(*gap, whole=whole) for gap in gaps} or map(_tidy, ends))
 
 
 def _round_between(low: float, high: float, *, whole: bool) -> float:
     """The roundest number in the middle half of a gap, which leaves room for a poor measurement."""
-    middle, gap = (low + high) / 2, high - low
+    middle, gap = (low + high) / 2, _tidy(high) - _tidy(low)
+    if not gap:  # two of <5, 5 and >5
+        return _tidy(high) if low < _tidy(high) else math.nextafter(_tidy(high), math.inf)
     if whole and gap == 1:
-        return high
+        return _tidy(high)
     power = 10.0 ** math.ceil(math.log10(gap))
-    rounded = (round(middle / step) * step for step in (power, power / 2, power / 10))
-    return float(f"{next((x for x in rounded if abs(x - middle) <= gap / 4), middle):.15g}")
+    rounded = (round(middle / step) * step for step in (power / k for k in (1, 2, 10, 20)))
+    return _tidy(next((x for x in rounded if abs(x - middle) <= gap / 4), middle))
 
 
 def word_cells(column: Column, words: Sequence[str]) -> Floats:
@@ -101,8 +118,7 @@ def _share_from(span: Span, limits: Floats) -> Floats:
     """The share of a span that is at or above each limit."""
     width = span.high - span.low
     inside = np.maximum((span.high - limits) / width, 1e-9) if 0 < width < math.inf else 0.5
-    above = limits >= span.high if span.strict else limits > span.high
-    return np.where(limits <= span.low, 1.0, np.where(above, 0.0, inside))
+    return np.where(limits <= span.low, 1.0, np.where(limits > span.high, 0.0, inside))
 
 
 def _keep_both_branches(shares: Floats) -> Floats:

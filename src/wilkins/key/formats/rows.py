@@ -5,6 +5,7 @@ import io
 import logging
 import re
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,6 +26,7 @@ HEAD = 50  # the rows that decide the separator and the header
 _SEPARATORS = "\t;,|"  # a tie goes to the one that is least often part of a value
 _NO_SEPARATOR = "\x1f"
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 _FORMULA = re.compile(r"'*[=+\-@]")
 
 
@@ -68,11 +70,13 @@ def _is_title(rows: list[Row]) -> bool:
         # A lone question over an unnamed column of items is a header too.
         return len(wider.filled) > 2 or bool(first.cells[0].strip()) or _is_header(wider)
     short = 2 * size <= len(wider.filled) or len(first.cells) < len(wider.cells)
-    return short and _is_header(wider)
+    below = [len(row.cells) for row in rows[rows.index(wider) + 1 :]]
+    # Unless the rows below agree with it, the wider row is merely ragged.
+    return short and 2 * below.count(len(wider.cells)) > len(below) and _is_header(wider)
 
 
 def _is_header(row: Row) -> bool:
-    return not any(map(is_value, row.filled))
+    return 4 * sum(map(is_value, row.filled)) <= len(row.filled)
 
 
 def place(path: StrPath, row: int, column: int, name: str = "") -> str:
@@ -141,14 +145,12 @@ def _workbook_rows(data: bytes, path: StrPath) -> Iterator[Row]:
 
     try:
         if data.startswith(_ZIP):
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                    raise InputError(f"{path}: over {MAX_BYTES >> 20} MiB once unpacked.")
+            _check_extent(data, path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = (book.get_sheet_by_name(name) for name in names)
         sheet = next((sheet for sheet in sheets if sheet.height > 1), None)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{path}: not a readable workbook ({error}). Save it as XLSX or CSV, with no password."
         ) from error
@@ -166,6 +168,31 @@ def _workbook_rows(data: bytes, path: StrPath) -> Iterator[Row]:
                 below[left] = grid[top][left]
     for number, cells in enumerate(grid, 1):
         yield Row(number, [_cell_text(cell) for cell in cells])
+
+
+def _check_extent(data: bytes, path: StrPath) -> None:
+    """Refuse what calamine would run out of memory on: it lays a sheet out to its farthest cell."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise InputError(f"{path}: larger than {MAX_BYTES >> 20} MiB once unpacked.")
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            width = height = 0
+            with archive.open(name) as sheet:
+                while chunk := sheet.read(2**22):
+                    found = _FILLED_CELL.findall(chunk)
+                    width = max([width, *map(_column_number, {column for column, _ in found})])
+                    height = max([height, *map(int, {row for _, row in found})])
+                    if width * height > MAX_CELLS:
+                        raise InputError(
+                            f"{path}: a sheet reaches cell {letters(width - 1)}{height}, "
+                            f"past the limit of {MAX_CELLS:,} cells. Delete any stray cells."
+                        )
+
+
+def _column_number(column: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(column)))
 
 
 def _cell_text(cell: object) -> str:

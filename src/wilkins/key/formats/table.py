@@ -59,9 +59,9 @@ def read_tables(
     for grid in grids:
         for index, heading in enumerate(grid.headings):
             places.setdefault(normalise(heading), []).append((grid, index))
-    for heading in kinds.keys() - places.keys() - set(item_headings):
+    if strangers := kinds.keys() - places.keys() - set(item_headings):
         raise InputError(
-            f"{grids[0].path}: no column is called {heading!r}. "
+            f"{grids[0].path}: no column is called {min(strangers)!r}. "
             f"The columns are {_some(grids[0].headings)}."
         )
 
@@ -70,7 +70,10 @@ def read_tables(
     most = min(max(_THRESHOLDS // max(numeric, 1), _FEWEST_EACH), _MOST_EACH)
     for name, reading in readings.items():
         if reading.kind in ("category", "number") and not reading.questions:
-            _choose_questions(reading, [Column(*found) for found in places[name]], most)
+            alike = [Column(*found) for found in places[name]]
+            _choose_questions(reading, alike, most)
+            for column in alike if name not in kinds else ():
+                column.warn_of_doubts(reading.kind)
     return [_table(grid, [readings[normalise(h)] for h in grid.headings]) for grid in grids]
 
 
@@ -163,14 +166,15 @@ def _report(grid: Grid, readings: list[_Reading], table: Table) -> None:
         elif reading.words:
             label, text = "category", f"{heading} ({_some(reading.words)})"
         elif reading.thresholds:
-            limits = _some([f"{limit:.15g}" for limit in reading.thresholds])
+            limits = _some([derive.spell(limit) for limit in reading.thresholds])
             label, text = "number", f"{heading} (split at {limits})"
         else:
             label, text = "ignored", heading
         groups.setdefault(label, []).append(text)
 
-    size = f"{len(table.items):,} items, {len(table.questions):,} questions"
-    lines = [f"{grid.path}: {size}" + f", {unknown.sum():,} cells unknown" * bool(unknown.any())]
+    counts = {"item": len(table.items), "question": len(is_soft), "unknown cell": unknown.sum()}
+    size = ", ".join(f"{n:,} {noun}{'s' * int(n > 1)}" for noun, n in counts.items() if n)
+    lines = [f"{grid.path}: {size}"]
     for label, texts in groups.items():
         if label in ("category", "number") and len(texts) <= 3 * _LISTED:
             lines += [f"  {label}: {text}" for text in texts]
