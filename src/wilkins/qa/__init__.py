@@ -1,1 +1,8 @@
-"""Cited answers."""
+"""Cited answers: from documents to an answer with exact quotes, or an honest refusal.
+
+The public names are those in `__init__.pyi`. Each loads on first use.
+"""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,16 @@
+from .build import build_key as build_key
+from .formats.check import check_key as check_key
+from .formats.export import save_key as save_key
+from .formats.keyfile import load_key as load_key
+from .formats.lists import read_items as read_items
+from .formats.lists import read_prior as read_prior
+from .formats.lists import read_questions as read_questions
+from .formats.table import read_table as read_table
+from .formats.table import write_table as write_table
+from .play import Round as Round
+from .play import Step as Step
+from .scoring import Score as Score
+from .scoring import score_key as score_key
+from .values import Key as Key
+from .values import Rules as Rules
+from .values import Table as Table
