@@ -1,0 +1,38 @@
+import asyncio
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from mcp import Client, StdioServerParameters
+
+
+async def use_tools(manuals):
+    arguments = ["-m", "wilkins", "qa", "mcp", "--in", str(manuals)]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    async with Client(server) as client:
+
+        async def call(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).structured_content
+
+        tools = {tool.name for tool in (await client.list_tools()).tools}
+        assert tools == {"search", "get_document", "list_documents", "ask"}
+
+        assert (await call("list_documents"))["total"] == 3
+        assert (await call("search", query="烤箱温度"))["hits"][0]["doc_id"] == "烤箱.md"
+        assert (await call("get_document", doc_id="lamp.txt", start=4, limit=4))["text"] == "lamp"
+        answer = await call("ask", question="How many litres does the kettle hold?")
+        assert answer["citations"] == ["kettle.md"]
+        assert "1.7 litres" in answer["answer"]
+
+        outside = await client.call_tool("get_document", {"doc_id": "../outside.txt"})
+        assert outside.is_error
+        assert "No indexed document" in outside.content[0].text
+
+        (manuals / "fan.txt").write_text("The fan has 3 speeds.")
+        assert (await call("list_documents"))["total"] == 4
+
+
+def test_the_four_tools_over_stdio(manuals):
+    (manuals / "broken.pdf").write_bytes(b"%PDF-1.4 cut short")  # its warning must not reach stdout
+    with ThreadPoolExecutor(1) as thread:  # a thread of its own has no event loop running
+        thread.submit(asyncio.run, asyncio.wait_for(use_tools(manuals), 120)).result()
