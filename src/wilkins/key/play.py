@@ -38,10 +38,10 @@ class Step:
     def text(self) -> str:
         return {
             "ask": self.name if self.name.endswith(("?", "？")) else f"{self.name}?",
-            "guess": f"Is it {self.name}?",
+            "guess": f"Is it “{self.name}”?",
             "more": "The key has used all its calls. Keep going?",
             "found": f"Found: {self.name}",
-            "lost": "Not identified.",
+            "lost": f"Most likely: {self.name}" if self.name else "Not identified.",
         }[self.kind]
 
 
@@ -102,7 +102,7 @@ class Round:
         if step.kind == "guess" and reply:
             self._history.append((state, replace(step, kind="found")))
         elif step.kind == "more" and not reply:
-            self._history.append((state, Step("lost")))
+            self._history.append((state, self._give_up(state)))
         else:
             self._history.append((state, self._choose(state)))
 
@@ -164,7 +164,13 @@ class Round:
         worth_a_guess = unguessed[item] >= RIVAL * shares.max()
         if spread.any() and not (worth_a_guess and (unguessed[item] >= SURE - TIE or left == 1)):
             return self._ask(_best(spread))
-        return self._guess(item) if worth_a_guess else Step("lost")
+        return self._guess(item) if worth_a_guess else self._give_up(state)
+
+    def _give_up(self, state: _State) -> Step:
+        """End unconfirmed, but name an item that is likelier than all the others together."""
+        item = _best(state.shares)
+        likely = state.shares[item] > SURE + TIE
+        return replace(self._guess(item), kind="lost") if likely else Step("lost")
 
 
 def _topic(question: str) -> str:

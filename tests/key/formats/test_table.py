@@ -87,7 +87,8 @@ def test_chinese_in_gb18030(read):
 
 
 def workbook(path, rows, merge=None):
-    book = openpyxl.Workbook()  # its first sheet stays empty
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "A cover sheet", "with notes"
     sheet = book.create_sheet("data")
     for row in rows:
         sheet.append(row)

@@ -90,7 +90,7 @@ class _Codes(dict[str, float]):
 
 def read_grid(path: StrPath, *, item_headings: Sequence[str] = ()) -> Grid:
     """The file's grid. Items are under one of `item_headings`, or else in the first column."""
-    head, body = skip_titles(read_rows(path), path)
+    head, body = skip_titles(read_rows(path, least_columns=2), path)
     header = head[0]
     names = [unguard(cell) for cell in header.cells]
     item = item_column(head, path, wanted=item_headings)

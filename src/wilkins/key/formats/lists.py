@@ -99,7 +99,7 @@ def _name(row: Row, column: int, path: StrPath) -> str:
 def read_prior(path: StrPath, items: Sequence[str]) -> Floats:
     """A share for each of `items`, from rows of a name and a weight. An item left out gets zero."""
     index = {fold(item): at for at, item in enumerate(items)}
-    head, body = skip_titles(read_rows(path), path)
+    head, body = skip_titles(read_rows(path, least_columns=2), path)
     rows = [head[0], *body]
     name_at, weight_at = _prior_columns(rows[:HEAD], index.keys(), path)
     if fold(unguard(_cell(rows[0], name_at))) not in index and not amount(

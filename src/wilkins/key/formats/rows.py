@@ -39,11 +39,14 @@ class Row(NamedTuple):
         return [text for cell in self.cells if (text := cell.strip())]
 
 
-def read_rows(path: StrPath) -> Iterator[Row]:
-    """The rows of a file that hold anything. Its content, not its name, tells its type."""
+def read_rows(path: StrPath, *, least_columns: int = 1) -> Iterator[Row]:
+    """The rows of a file that hold anything. Its content, not its name, tells its type.
+
+    Of a workbook, they are from the first visible sheet with rows of at least so many columns.
+    """
     data = read_bytes(path, limit=MAX_BYTES)
     if data.startswith((_ZIP, _OLD_EXCEL)):
-        rows = _workbook_rows(data, path)
+        rows = _workbook_rows(data, path, least_columns)
     else:
         rows = _text_rows(decode(data, name=str(path)), path)
     return (row for row in rows if any(map(str.strip, row.cells)))
@@ -140,7 +143,7 @@ def _separator(lines: list[str]) -> str:
     return max(_NO_SEPARATOR + _SEPARATORS, key=merit)
 
 
-def _workbook_rows(data: bytes, path: StrPath) -> Iterator[Row]:
+def _workbook_rows(data: bytes, path: StrPath, least_columns: int) -> Iterator[Row]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -149,17 +152,17 @@ def _workbook_rows(data: bytes, path: StrPath) -> Iterator[Row]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         sheets = (book.get_sheet_by_name(name) for name in names)
-        sheet = next((sheet for sheet in sheets if sheet.height > 1), None)
+        sheet = next((s for s in sheets if s.height > 1 and s.width >= least_columns), None)
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(
             f"{path}: not a readable workbook ({error}). Save it as XLSX or CSV, with no password."
         ) from error
     if sheet is None:
-        raise InputError(f"{path}: no sheet has more than one row.")
+        raise InputError(f"{path}: no sheet holds a header with rows below it.")
     if sheet.total_height * sheet.total_width > MAX_CELLS:
         raise InputError(f"{path}: sheet {sheet.name!r} spans more than {MAX_CELLS:,} cells.")
     if len(names) > 1:
-        log.info("%s: reading sheet %r, the first of %d with rows.", path, sheet.name, len(names))
+        log.info("%s: reading sheet %r. To read another, move it to the front.", path, sheet.name)
 
     grid = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():

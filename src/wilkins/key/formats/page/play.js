@@ -2,6 +2,7 @@
 
 const CANDIDATES = 6;
 const byId = (id) => document.getElementById(id);
+const isShown = (element) => element.isConnected && !element.closest("[hidden]");
 const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
 function make(tag, className, ...children) {
@@ -61,7 +62,7 @@ function show(state) {
   byId("trail").replaceChildren(...trail);
   byId("so-far").hidden = !trail.length;
   // The keyboard's place must not vanish with the button that it was on.
-  if (focused?.tagName === "BUTTON" && (focused.disabled || !focused.offsetParent)) {
+  if (focused?.tagName === "BUTTON" && (focused.disabled || !isShown(focused))) {
     byId("prompt").focus();
   }
 }
@@ -82,7 +83,7 @@ const SHORTCUTS = {
 document.addEventListener("keydown", (event) => {
   const button = byId(SHORTCUTS[event.key.toLowerCase()]);
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (!button?.offsetParent || modified || event.repeat) return;
+  if (!button || !isShown(button) || modified || event.repeat) return;
   event.preventDefault();
   button.click();
 });

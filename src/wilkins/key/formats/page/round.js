@@ -28,9 +28,10 @@ function toShares(weights) {
 
 function stepText({ kind, name }) {
   if (kind === "ask") return /[?？]$/.test(name) ? name : `${name}?`;
-  if (kind === "guess") return `Is it ${name}?`;
+  if (kind === "guess") return `Is it “${name}”?`;
   if (kind === "more") return "The key has used all its calls. Keep going?";
-  return kind === "found" ? name : "Not identified.";
+  if (kind === "found") return name;
+  return name ? `Most likely: ${name}` : "Not identified.";
 }
 
 function stepAt(node) {
@@ -63,7 +64,7 @@ function nextState(before, reply) {
     if (planned(before)) state.node = nodeAt(before.node)[reply ? 2 : 3];
   }
   if (step.kind === "guess" && reply) state.step = { ...step, kind: "found" };
-  else if (step.kind === "more" && !reply) state.step = { kind: "lost" };
+  else if (step.kind === "more" && !reply) state.step = giveUp(state.shares);
   else state.step = choose(state);
   return state;
 }
@@ -110,7 +111,12 @@ function improvise({ shares, past }, left) {
   const worthAGuess = unguessed[item] >= tuning.rival * greatest(shares);
   const now = unguessed[item] >= tuning.sure - tuning.tie || left === 1;
   if (greatest(spread) && !(worthAGuess && now)) return ask(best(spread));
-  return worthAGuess ? guess(item) : { kind: "lost" };
+  return worthAGuess ? guess(item) : giveUp(shares);
+}
+
+function giveUp(shares) {
+  const item = best(shares);
+  return { ...(shares[item] > tuning.sure + tuning.tie && guess(item)), kind: "lost" };
 }
 
 function candidates({ shares }, limit) {
