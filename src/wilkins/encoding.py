@@ -28,13 +28,15 @@ _MARKS = {
 }
 # The bits that each encoding starts with: its rarity. cp950 is Big5 as Windows writes it.
 _NARROW = {"utf-8": 0, "gb18030": 4, "cp1252": 4, "cp950": 5, "big5hkscs": 9}
-_WIDE = {"utf-16-le": 10, "utf-16-be": 12}
+_WIDE = {"utf-16-le": 7, "utf-16-be": 8}
 # What pages that declare these are really written in, as browsers know.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso8859-1": "cp1252"}
 
 _SAMPLE = 4096  # bytes that are priced
 _BEYOND_ASCII = re.compile(rb"[\x20-\x7f]?[\x80-\xff][^\n]{0,200}[\x30-\xff]{0,200}")
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f\x7f]")
+_CONTROL = re.compile(rb"[\x00-\x06\x0e-\x19\x1c-\x1f\x7f]")  # less those that logs are full of
+# Korean's EUC-KR reads as common Chinese, but only from the first half of the pinyin alphabet.
+_KOREAN = re.compile(rb"(?:[\x00-\x7f]*[\xb0-\xc8][\xa1-\xfe]){20,}+[\x00-\x7f]*")
 _GARBAGE = 8.6  # bits per byte. Real text costs 5 to 7.5, and a wrong reading of it 9 or more.
 _MOST_DAMAGE = 0.1  # the share of characters beyond ASCII that may be lost from damaged UTF-8
 
@@ -51,6 +53,7 @@ _FREQUENT = frozenset(
 )
 _MARKS_IN_USE = frozenset("，。、：；？！（）《》「」“”‘’—–…°£€\u00a0\u3000")
 _ACCENTS_IN_USE = frozenset("éèêàáâäãåçíîïñóôöõøúüßæ")
+_ALPHABETS = re.compile("[\u0391-\u03ce\u0410-\u0457\u05d0-\u05ea\u0621-\u064a]")  # Greek to Arabic
 _SIGNS_IN_USE = frozenset("«»•·©®™±×µ²³½¼§¥¿¡„【】～％")
 
 
@@ -63,6 +66,8 @@ def decode(data: bytes, *, name: str, declared: str | None = None) -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
+        if _price(data[:_SAMPLE], encoding) > _ceiling(data[:_SAMPLE]):
+            raise _garbled(name) from None
         text = data.decode(encoding, "replace")
         line = text.count("\n", 0, text.find("\ufffd")) + 1
         log.warning("%s, line %d: bytes that are not %s were read as \ufffd.", name, line, encoding)
@@ -75,33 +80,28 @@ def detect(data: bytes, *, name: str, declared: str | None = None) -> str:
         if data.startswith(mark):
             return encoding
     head = data[:_SAMPLE]
-    if _is_plainly_utf8(data) and not _CONTROL.search(head):
+    is_utf8 = _reads(data, "utf-8")
+    if is_utf8 and not _CONTROL.search(head):
         return "utf-8"
     if declared and (codec := _codec(declared)) and _reads(data, codec):
         return codec
 
-    narrow, fit = _best_narrow(data)
+    narrow, fit = ("utf-8", True) if is_utf8 else _best_narrow(data)
     prices = {wide: _price(head, wide) + bits for wide, bits in _WIDE.items() if _reads(data, wide)}
     wide = min(prices, key=prices.__getitem__, default=None)
-    if wide and prices[wide] < min(_price(head, narrow or "cp1252"), _ceiling(head)):
+    if wide and prices[wide] < min(_price(head, narrow), _ceiling(head)):
         return wide
-    is_binary = len(_CONTROL.findall(head.rstrip(b"\0") or head)) > 1 + len(head) // 50
-    if narrow is None or is_binary or not fit:
-        raise InputError(
-            f"{name}: garbled, or not text in UTF-8, UTF-16, GB18030, Big5 or Windows-1252. "
-            "Save it as UTF-8."
-        )
+    is_binary = len(_CONTROL.findall(head.rstrip(b"\0") or head)) > 4 + len(head) // 20
+    if is_binary or not fit:
+        raise _garbled(name)
     return narrow
 
 
-def _is_plainly_utf8(data: bytes) -> bool:
-    """Other encodings pass for UTF-8 by chance, but only for a few characters."""
-    if data.isascii():
-        return True
-    try:
-        return len(data) - len(data.decode()) > 8
-    except UnicodeDecodeError:
-        return False
+def _garbled(name: str) -> InputError:
+    return InputError(
+        f"{name}: garbled, or not text in UTF-8, UTF-16, GB18030, Big5 or Windows-1252. "
+        "Save it as UTF-8."
+    )
 
 
 def _codec(label: str) -> str | None:
@@ -115,15 +115,16 @@ def _codec(label: str) -> str | None:
 
 
 def _reads(data: bytes, encoding: str) -> bool:
-    """Whether `data` is valid, but for a last character that a long file may have cut short."""
+    """Whether `data` is valid. Its last character may be cut short, if others show the encoding."""
     try:
-        codecs.getincrementaldecoder(encoding)().decode(data, final=len(data) < _SAMPLE)
+        whole = len(data) < _SAMPLE or data[-_SAMPLE:-4].isascii()
+        codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
     except UnicodeError:
         return False
     return True
 
 
-def _best_narrow(data: bytes) -> tuple[str | None, bool]:
+def _best_narrow(data: bytes) -> tuple[str, bool]:
     """The likeliest encoding that extends ASCII, and whether its reading looks like text."""
     text = data.decode(errors="replace")
     beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
@@ -134,11 +135,12 @@ def _best_narrow(data: bytes) -> tuple[str | None, bool]:
         sample += match[0] + b"\n"
         if len(sample) > _SAMPLE:
             break
-    prices = {codec: _price(sample, codec) for codec in _NARROW if _reads(data, codec)}
-    if not prices:
-        return None, False
+    readable = [codec for codec in _NARROW if _reads(data, codec)]
+    prices = {codec: _price(sample, codec) for codec in ["utf-8", *readable]}
     best = min(prices, key=lambda codec: prices[codec] + _NARROW[codec])
-    return best, best == "utf-8" or prices[best] < _ceiling(sample)
+    if best == "utf-8":
+        return best, 2 * text.count("\ufffd") < beyond_ascii
+    return best, prices[best] < _ceiling(sample) and not _KOREAN.fullmatch(sample)
 
 
 def _ceiling(sample: bytes) -> float:
@@ -157,9 +159,11 @@ def _price(data: bytes, encoding: str) -> float:
 
 
 # Runs of kinds of character that text seldom has. The kinds: a and A are ASCII letters, e and E
-# accented ones, H is Chinese, x is any other script, $ is a sign, and a space is anything else.
+# accented ones, H is Chinese, x is any other script, 0 is a digit, $ is a sign, and a space is
+# anything else.
 _SURPRISES = {
     **dict.fromkeys(["aH", "AH", "Ha", "HA", " H ", "ee", "EE", "$$", "$e", "$E", "E$"], 3),
+    **dict.fromkeys(["aA", "0a", "a0", "A0", "AAa", "0H0", "0e", "e0", "0E", "E0"], 3),
     **dict.fromkeys(["aHa", "AHa", "aH ", " Ha", "a$a", "Ee", " E ", " x "], 4),
     **dict.fromkeys(["aE", "eE", "eA", "eee", "EEE", "ax", "xa", "xH", "Hx", "eH", "He"], 6),
 }
@@ -174,7 +178,9 @@ def _character(character: str) -> tuple[float, str]:
             return 24, " "
         if character.isalpha():
             return (4.5, "a") if character.islower() else (6, "A")
-        return (8 if character in "@[\\]^`{|}~" else 5), " "
+        if character.isdigit():
+            return 5, "0"
+        return (9 if character in "@[\\]^`{}~<>" else 5), " "
     if character in _MARKS_IN_USE:
         return 7, " "
     if character in _SIGNS_IN_USE:
@@ -183,13 +189,13 @@ def _character(character: str) -> tuple[float, str]:
         return 30, "$"
     if unicodedata.name(character, "").startswith("CJK"):
         return _chinese_price(character), "H"
-    if category in ("Ll", "Lu") and character < "\u0250":
+    if category in ("Ll", "Lu") and character < "\u0180":
         bits = 8 if character.lower() in _ACCENTS_IN_USE else 12
         return (bits, "e") if character.islower() else (bits + 3, "E")
     if "\u3040" <= character <= "\u30ff":  # kana, which fill a row of GB18030 that Big5 also uses
         return 18, "x"
     if category[0] in "LM":
-        return (13 if character < "\u0500" else 20), "x"
+        return (11 if _ALPHABETS.match(character) else 20), "x"
     return (16, " ") if "\uff00" < character < "\uff5f" else (17, "$")
 
 

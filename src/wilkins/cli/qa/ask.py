@@ -58,7 +58,7 @@ def ask(
             continue
         if questions:
             _say_question(number, text)
-        _say_answer(answer)
+        say_answer(answer)
 
 
 @app.command()
@@ -148,7 +148,8 @@ def _say_question(number: int, question: str) -> None:
     say(f"Q: {_one_line(question, 200)}")
 
 
-def _say_answer(answer: "Answer") -> None:
+def say_answer(answer: "Answer") -> None:
+    """Print an answer, then each quote under the place where it stands."""
     say(answer.answer)
     for number, evidence in enumerate(answer.evidence, 1):
         say(f"\n[{number}] {_place(evidence)}")

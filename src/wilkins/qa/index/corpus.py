@@ -52,7 +52,7 @@ class IndexCorpus:
         self._count = self._matches(_FIRST)
         self._frequency = lru_cache(maxsize=2**16)(self._count_passages_with)
 
-    def search(self, query: str, limit: int) -> list[Passage]:
+    def search(self, query: str, limit: int, *, literal: bool = False) -> list[Passage]:
         """The passages that best match plain text, best first."""
         return self._passages(self._top(self._query(query), limit))
 

@@ -7,6 +7,7 @@ from typing import Any
 from wilkins.qa.agent import terms
 
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U0003134f]")
+_REMEMBERED = 500_000  # words; about 70 MB
 
 
 @cache
@@ -39,3 +40,26 @@ def fold(text: str) -> str:
     """`text` without differences of case, width and Chinese script."""
     folded = terms.fold(text)
     return folded if folded.isascii() or not _HAN.search(folded) else folded.translate(_SIMPLIFIED)
+
+
+class _SpacedTerms(dict[str, str]):
+    """The terms of each word as written, joined: one look-up folds, cuts and stems it."""
+
+    def __missing__(self, word: str) -> str:
+        spaced = " ".join(terms.terms(fold(word)))
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if len(word) < 40:
+            self[word] = spaced
+        return spaced
+
+
+_spaced = _SpacedTerms().__getitem__
+
+
+def spaced_terms(text: str) -> str:
+    """The terms of `text` with spaces between them, which is how tantivy takes them."""
+    words = text.split()
+    if len(text) > 20 * len(words):  # Chinese, where what stands between spaces never repeats
+        return " ".join(terms.terms(fold(text)))
+    return " ".join(map(_spaced, words))

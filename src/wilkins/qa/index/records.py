@@ -11,8 +11,8 @@ from typing import NamedTuple
 import tantivy
 
 from wilkins.qa.agent.protocols import Passage
-from wilkins.qa.agent.terms import CJK, terms
-from wilkins.qa.index.folding import fold
+from wilkins.qa.agent.terms import CJK
+from wilkins.qa.index.folding import fold, spaced_terms
 from wilkins.qa.index.passages import passage_spans
 from wilkins.qa.readers.document import Document, Section
 
@@ -131,7 +131,7 @@ def add(writer: tantivy.IndexWriter, records: Iterable[Record], *, is_file: bool
                 file_name = PurePosixPath(record.doc_id).stem.replace("_", " ")
                 words += "" if file_name == record.title else f" {file_name}"
         if record.text:
-            stored.add_text("terms", " ".join(terms(fold(words))))
+            stored.add_text("terms", spaced_terms(words))
         stored.add_text("doc_id", record.doc_id)
         stored.add_unsigned("start", record.start)
         # Names the content, for cached vectors. Two checksums cost a fifth of one real hash.

@@ -118,10 +118,10 @@ class FusedCorpus(IndexCorpus):
         self._rows = np.concatenate(windows)
         self._first_rows = np.cumsum([0, *map(len, windows[:-1])])
 
-    def search(self, query: str, limit: int) -> list[Passage]:
+    def search(self, query: str, limit: int, *, literal: bool = False) -> list[Passage]:
         """The passages that best match in words and meaning together, best first."""
-        if not query.strip():
-            return []
+        if literal or not query.strip():
+            return super().search(query, limit)
         cosines = self._rows @ self._vectors.of_query(query[:_LONGEST_QUERY])
         best = np.maximum.reduceat(cosines, self._first_rows)
         usual = float(best.mean())

@@ -68,6 +68,8 @@ class _Page:
     links: int = 0  # how many open elements are links to a place within a page
     lists: int = 0  # how many are definition lists
     has_own_words: bool = False
+    counters: list[int | None] = field(default_factory=list)  # of open lists; None for bullets
+    marker: str = ""  # of a list item whose text has yet to come
 
     def add(self, root: LexborNode) -> None:
         """Add everything under `root`. A stack, since unclosed tags nest without limit."""
@@ -93,10 +95,24 @@ class _Page:
                 if not entering:
                     self.draft.leave_headings(_TERM_LEVEL + self.lists)
                 self.lists += 1 if entering else -1
+            elif tag in ("ul", "ol", "li"):
+                self._number_items(node, entering)
             if entering:
                 stack.append((node, False))
                 stack += [(child, True) for child in node.iter(include_text=True)][::-1]
         self._end_block()
+
+    def _number_items(self, node: LexborNode, entering: bool) -> None:
+        self.marker = ""
+        if node.tag != "li":
+            if entering:
+                self.counters.append(_number(node, "start") if node.tag == "ol" else None)
+            else:
+                self.counters.pop()
+        elif entering and self.counters:
+            number = self.counters[-1]
+            self.marker = "- " if number is None else f"{number}. "
+            self.counters[-1] = number and number + 1
 
     def _add_whole(self, node: LexborNode) -> bool:
         """Add a block that is not just running text, and say whether it was one."""
@@ -119,8 +135,9 @@ class _Page:
         lines = map(one_line, _WRAPPED_CHINESE.sub("", "".join(self.pieces)).split(_BREAK))
         text = "\n".join(filter(None, lines))
         # A block whose only words are links to anchors is an entry in a table of contents.
-        if self.has_own_words or not any(map(str.isalpha, text)):
-            self.draft.paragraph(text, self.line)
+        if text and (self.has_own_words or not any(map(str.isalpha, text))):
+            self.draft.paragraph(self.marker + text, self.line)
+            self.marker = ""
         self.pieces, self.has_own_words = [], False
 
 
@@ -171,13 +188,13 @@ def _grid(rows: list[tuple[LexborNode, list[LexborNode]]]) -> Iterator[Row]:
         for cell in cells:
             while x in reaching:
                 x += 1
-            last_row, text = number + _span(cell, "rowspan") - 1, _text(cell)
-            for column in range(x, x + min(_span(cell, "colspan"), _WIDEST)):
+            last_row, text = number + _number(cell, "rowspan") - 1, _text(cell)
+            for column in range(x, x + min(_number(cell, "colspan"), _WIDEST)):
                 reaching[column] = last_row, text
         width = max(reaching, default=-1) + 1
         yield _line(row), [reaching.get(x, (0, ""))[1] for x in range(width)]
 
 
-def _span(cell: LexborNode, name: str) -> int:
+def _number(cell: LexborNode, name: str) -> int:
     value = (cell.attributes.get(name) or "").strip()
     return max(1, int(value[:6])) if value.isdecimal() else 1

@@ -124,7 +124,7 @@ def _lines(path: Path) -> Generator[str, None, None]:
             if path.stat().st_size > MAX_CORPUS_BYTES:
                 raise InputError(f"{path}: over the limit of {MAX_CORPUS_BYTES >> 30} GiB.")
             # A long file may start in plain ASCII, which says nothing of its encoding.
-            blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
+            blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(MAX_LINE), b"")
             sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
             encoding = detect(sample, name=str(path))
             file.seek(0)

@@ -35,12 +35,14 @@ class Run:
     right: float
     y: float
     size: float
+    is_code: bool = False  # in a typewriter font, where gaps and line ends are the author's own
 
     def extend(self, word: "Run") -> None:
         """Take in the next word. Justified Chinese has gaps that are not spaces."""
         tight = _CHINESE.match(self.text[-1:]) and _CHINESE.match(word.text)
         self.text += word.text if tight else f" {word.text}"
         self.right = word.right
+        self.is_code &= word.is_code
 
 
 Line = list[Run]
@@ -53,6 +55,10 @@ class Bookmark(NamedTuple):
 
 def add_pages(draft: Draft, pages: list[list[Line]], bookmarks: dict[int, list[Bookmark]]) -> None:
     """Append pages. Headings are the outline's entries, or else lines in larger type."""
+    runs = [run for lines in pages for line in lines for run in line]
+    if sum(len(run.text) * (1 if run.is_code else -4) for run in runs) > 0:  # all typewritten
+        for run in runs:
+            run.is_code = False
     levels = {} if bookmarks else _levels_by_size(pages)
     open_table: Line | None = None  # the header of a table that reached the foot of the last page
     for number, lines in enumerate(pages, 1):
@@ -123,7 +129,7 @@ def _add_body(draft: Draft, lines: list[Line], open_table: Line | None) -> Line 
             rows, end = _rows(header, lines, int(_text(lines[0]) == _text(header)))
         if not rows and _could_be_header(lines[at]):
             header = lines[at]
-            rows, end = _rows(header, lines, at + 1)
+            rows, end = _rows(header, lines, at + 1, below=header[0].y)
         if paragraph and (rows or not _continues(lines, at)):
             draft.paragraph(_joined(paragraph))
             paragraph = []
@@ -141,15 +147,17 @@ def _add_body(draft: Draft, lines: list[Line], open_table: Line | None) -> Line 
 
 def _could_be_header(line: Line) -> bool:
     labels = [run.text for run in line]
-    if len(labels) < 2 or max(map(len, labels)) > _LONGEST_LABEL:
+    if len(labels) < 2 or max(map(len, labels)) > _LONGEST_LABEL or line[0].is_code:
         return False
     return are_labels(labels) and not labels[0].endswith((":", "："))
 
 
-def _rows(header: Line, lines: list[Line], start: int) -> tuple[list[list[str]], int]:
+def _rows(
+    header: Line, lines: list[Line], start: int, below: float | None = None
+) -> tuple[list[list[str]], int]:
     """The rows under `header`, from `lines[start]`, and the index of the first line after them."""
     rows: list[list[list[str]]] = []  # row, column, the lines of the cell
-    complete, end, last_column, lowest = 0, start, len(header), None
+    complete, end, last_column, lowest = 0, start, len(header), below
     for at in range(start, len(lines)):
         line = lines[at]
         columns = [_column(header, run) for run in line]
@@ -186,13 +194,17 @@ def _continues(lines: list[Line], at: int) -> bool:
     above, line = lines[at - 1], lines[at]
     if above[-1].text.endswith(HYPHEN):
         return True
-    if _ITEM.match(line[0].text):
+    if _ITEM.match(line[0].text) or (above[0].is_code and line[0].is_code):
         return False
-    if line[0].text[:1].islower() and above[-1].text[-1:].isalpha() and len(above[-1].text) > 25:
-        return True
-    width = above[-1].right - above[0].left
-    is_full = width > max(_FULL_LINE * line[0].size, 0.85 * (line[-1].right - line[0].left))
-    return is_full and _follows(lines, at)
+    end, size = above[-1], line[0].size
+    mid_sentence = line[0].text[:1].islower() and end.text[-1:].islower() and len(end.text) > 25
+    if not _follows(lines, at):  # but it may head the next column, or be double-spaced
+        return mid_sentence and end.y - line[0].y < _ROW_PITCH * size
+    near = lines[max(0, at - 4) : at + 4]
+    margin = max(n[-1].right for n in near if abs(n[0].left - above[0].left) < 4 * size)
+    return mid_sentence or end.right - above[0].left > max(
+        _FULL_LINE * size, 0.85 * (margin - above[0].left)
+    )
 
 
 def _text(line: Line) -> str:

@@ -21,6 +21,7 @@ _MOST_GARBLED = 0.4  # the share of characters
 _WORD = re.compile(rf"[^\s{HYPHEN}]+{HYPHEN}?")
 _NO_MEANING = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?")  # a bullet or a clause's number
+_ROMAN = re.compile(r"\b[ivxl]{1,7}\b")
 _DEFAULT_TITLE = re.compile(
     r"untitled|anonymous|about:|microsoft |\.\w{2,4}$|无标题", re.IGNORECASE
 )
@@ -102,6 +103,8 @@ def _lines(characters: Any, text: str) -> list[Line]:
         raw.FPDFText_GetMatrix(handle, start, matrix)
         size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d) or 1.0
         word = Run(_readable(match[0]), first.left, last.right, y.value, size)
+        widths = first.right - first.left, (word.right - word.left) / (end - start)
+        word.is_code = 0.52 * size < widths[0] < 0.62 * size and math.isclose(*widths, rel_tol=0.02)
         before = lines[-1][-1] if lines else None
         if before is None:
             lines.append([word])
@@ -163,7 +166,7 @@ def _forms(line: Line, page: int, height: float) -> set[tuple[object, ...]]:
     if _MARGIN < line[0].y / (height or 1) < 1 - _MARGIN:
         return set()
     text = " ".join(run.text for run in line)
-    return {(text,)} | {
+    return {(_ROMAN.sub("", text),)} | {
         (text[: number.start()], int(number[0]) - page, text[number.end() :])
         for number in re.finditer(r"\d{1,5}", text)
         if abs(int(number[0]) - page) < 50

@@ -7,7 +7,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, Shee
 
 from wilkins.qa.readers.document import Draft, Unreadable
 from wilkins.qa.readers.office import ENCRYPTED, OLE, package
-from wilkins.qa.readers.tables import Row, add_table, cell_text
+from wilkins.qa.readers.tables import Row, add_table, cell_text, has_figures
 
 
 def read(data: bytes, name: str) -> Draft:
@@ -55,6 +55,4 @@ def _tables(rows: list[Row]) -> list[list[Row]]:
 
 def _heads_a_table(block: list[Row], *, after: Row) -> bool:
     first = next((cells for _, cells in block[:-1] if len(set(filter(None, cells))) > 1), None)
-    if first is None or any(cell[:1].isdigit() for cell in first):
-        return False
-    return any(cell[:1].isdigit() for cell in after[1])
+    return first is not None and not has_figures(first) and has_figures(after[1])

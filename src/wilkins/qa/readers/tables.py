@@ -33,34 +33,50 @@ def row_text(headers: Sequence[str], cells: Sequence[str]) -> str:
 
 def add_table(draft: Draft, rows: Iterable[Row], *, header_rows: int | None = None) -> None:
     """Append a table. If the format does not say how many rows are headers, find them."""
-    filled = (row for row in rows if any(cell.strip() for cell in row[1]))
-    top = list(islice(filled, _TITLE_ROWS))
+    filled = ((at, row) for at, row in enumerate(rows) if any(cell.strip() for cell in row[1]))
+    places, top = [], []
+    for at, row in islice(filled, _TITLE_ROWS):
+        places.append(at)
+        top.append(row)
     cells = [[one_line(cell) for cell in row] for _, row in top]
-    first, end = _find_header(cells) if header_rows is None else (0, header_rows)
+    first, end = _find_header(cells, places) if header_rows is None else (0, header_rows)
     if end >= len(top):
         first = end = 0
     columns = zip_longest(*cells[first:end], fillvalue="")
     headers = [" ".join(dict.fromkeys(filter(None, column))).rstrip(":：") for column in columns]
     for line, row in top[:first]:
         draft.paragraph(row_text((), list(dict.fromkeys(row))), line)
-    for line, row in chain(top[end:], filled):
+    for line, row in chain(top[end:], (row for _, row in filled)):
         spans_all = len(row) > 2 and len(set(row)) == 1 and len(row[0]) > 3
         draft.write((one_line(row[0]) if spans_all else row_text(headers, row)) + "\n", line)
     draft.write("\n")
 
 
-def _find_header(rows: list[list[str]]) -> tuple[int, int]:
-    """The range of rows that head the columns; those above it are a title. Empty if none do."""
+def _find_header(rows: list[list[str]], places: list[int]) -> tuple[int, int]:
+    """The range of rows that head the columns; those above it are a title. Empty if none do.
+
+    `places` has the index of each row among all of them, empty ones included.
+    """
     widths = [len(set(filter(None, row))) for row in rows]
     needed = max(2, max(widths, default=0) // 2 + 1)
     at = next((n for n, width in enumerate(widths) if width >= needed), None)
     if at is None:
         return 0, 0
+    # Notes such as "Exported, 1 May" look like a header, but an empty row parts them from it.
+    after_gap = next((n for n in range(at + 1, len(rows) - 1) if places[n] > places[n - 1] + 1), 0)
+    if after_gap and widths[after_gap] == max(widths) and not has_figures(rows[after_gap]):
+        is_narrower = max(widths[:after_gap]) < widths[after_gap]
+        at = after_gap if is_narrower or has_figures(rows[at]) else at
     if _is_grouped(rows, at):
         return at, at + 2
     if at and widths[at - 1] > 1 and _is_grouped(rows, at - 1):
         return at - 1, at + 1
     return (at, at + 1) if are_labels(rows[at]) else (0, 0)
+
+
+def has_figures(row: Sequence[str]) -> bool:
+    """Whether a row has a number or a date."""
+    return any(cell[:1].isdigit() for cell in row)
 
 
 def _is_grouped(rows: list[list[str]], at: int) -> bool:

@@ -8,6 +8,11 @@ from wilkins.qa.readers.document import Draft, Unreadable
 
 _RULE = r"(?:={3,}|-{3,}|~{3,}|\*{3,}|\^{3,})[ \t]*\n"
 _UNDERLINED = re.compile(rf"(?:\A|(?<=\n\n))(?:{_RULE})?[ \t]*(\w[^\n]{{0,120}})\n({_RULE})")
+# What an editor leaves of text that it opened in the wrong encoding: replacement characters, those
+# read as GB18030, and UTF-8 read as Windows-1252.
+_MISREAD = re.compile("\ufffd|锟斤拷|[Â-ð][\x80-¿ŒœŠšŸŽžƒˆ˜–-›€™]+")
+_MOST_MISREAD = 0.35  # the share of characters; curly quotes and accents alone leave text usable
+_SAMPLE = 10_000
 
 
 def text_of(data: bytes, name: str, *, declared: str | None = None) -> str:
@@ -16,6 +21,9 @@ def text_of(data: bytes, name: str, *, declared: str | None = None) -> str:
         text = decode(data, name=name, declared=declared)
     except InputError as error:
         raise Unreadable(str(error).removeprefix(f"{name}: ").rstrip(".")) from error
+    sample = text[:_SAMPLE]
+    if not sample.isascii() and len(_MISREAD.sub("", sample)) < len(sample) * (1 - _MOST_MISREAD):
+        raise Unreadable("garbled: it was once saved in the wrong encoding. Restore the original")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

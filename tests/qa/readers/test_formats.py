@@ -1,0 +1,253 @@
+import datetime
+import io
+import zipfile
+
+import pytest
+from docx.oxml.ns import nsdecls
+from docx.oxml.parser import parse_xml
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+
+from tests.qa import documents as make
+from wilkins.qa.readers import document as limits
+from wilkins.qa.readers import office, read_document
+from wilkins.qa.readers.document import Unreadable, line_at
+
+SENTENCE = "Descale the kettle every six weeks."
+FILES = make.every_format(SENTENCE)
+
+
+def read(name, content):
+    return read_document(content.encode() if isinstance(content, str) else content, name)
+
+
+def place(document, quote):
+    """The heading of `quote`, and its page or else its line."""
+    at = document.text.index(quote)
+    [section] = [s for s in document.sections if s.start <= at < s.end]
+    return section.heading, section.page or line_at(document.text, document.lines, at)
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "of_sentence", "of_row"),
+    [
+        ("a.md", "Care", 3, 8),
+        ("a.html", "Care", 2, 6),
+        ("a.csv", "", 1, 5),
+        ("a.jsonl", "Care", 1, 3),
+        ("a.pdf", "Care", 2, 2),
+        ("a.docx", "Care", 3, 6),
+        ("a.pptx", "Care", 2, 2),
+        ("a.xlsx", "Care", 1, 5),
+    ],
+)
+def test_every_format_gives_located_prose_and_rows_with_headers(name, heading, of_sentence, of_row):
+    document = read(name, FILES[name])
+    assert place(document, SENTENCE) == (heading, of_sentence)
+    assert make.ROW in document.text.split("\n")
+    assert place(document, make.ROW)[1] == of_row
+
+
+def test_text_is_kept_as_written_under_its_underlined_headings():
+    text = "Guide\n=====\n\nIntro.\n\nSet-up\n------\n\n  Plug it in.\n"
+    document = read("guide_v2.txt", text.replace("\n", "\r\n").encode("utf-16"))
+    assert (document.title, document.text) == ("Guide", text)
+    assert place(document, "Plug") == ("Set-up", 9)
+    assert read("guide_v2.txt", "Intro.").title == "guide v2"
+
+
+def test_markdown_headings_nest_and_code_holds_none():
+    text = "---\ntitle: 'Ops'\n---\n# A\n## **B** ##\n```\n# no\n```\none\n\nC\n---\ntwo\n### C#\n"
+    document = read("x.md", text)
+    assert (document.title, document.text) == ("Ops", text)
+    assert place(document, "one") == ("A > B", 9)
+    assert place(document, "two") == ("A > C", 13)
+    assert place(document, "C#") == ("A > C > C#", 14)
+
+
+def test_the_first_of_several_chapters_is_not_the_title():
+    assert read("manual.md", "# Preface\na\n# Use\nb").title == "manual"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Model,Price\nK2,"3,5"\n',
+        "Model;Price\r\nK2;3,5\r\n",
+        "Model\tPrice\nK2\t3,5",
+        "sep=;\nModel;Price\nK2;3,5",
+        'Prices, 2026\n\nModel,Price,\n,,\nK2, "3,5",\nK3,4,\n',
+        "Prices;\nModel;Price\nK2;3,5\n",
+    ],
+)
+def test_csv_as_people_save_it(text):
+    assert "Model: K2 | Price: 3,5" in read("x.csv", text).text.split("\n")
+
+
+def test_csv_lines_count_the_lines_inside_cells():
+    document = read("x.csv", 'Model,Note\nK2,"two\nlines"\n\nK9,last')
+    assert "Note: two lines" in document.text
+    assert place(document, "K9") == ("", 5)
+
+
+def test_a_list_of_facts_has_no_header():
+    assert read("x.csv", "Weight,3\nHeight,20").text.split("\n")[:2] == [
+        "Weight | 3",
+        "Height | 20",
+    ]
+
+
+def test_html_shows_what_a_reader_sees():
+    page = """<meta charset=gb2312><title>Site</title><nav>menu</nav><script>let a="<p>"</script>
+    <main><h1>保修<a class=headerlink href=#x>¶</a></h1><ul><li><a href="#a">contents</a></ul>
+    <p>保修期
+    为<b>两</b>年 &amp; more<br>next <span hidden>secret</span><!-- note -->
+    <ol start=3><li><p>Unplug.<li>Wait.</ol>
+    <dl><dt id=f>boil(x=1)<dd>Boils.</dl><pre>a\n b</pre></main><footer>legal</footer>"""
+    document = read("x.html", page.encode("gb18030"))
+    assert document.title == "保修"
+    assert document.text.split("\n\n") == [
+        *["保修", "保修期为两年 & more\nnext", "3. Unplug.", "4. Wait."],
+        *["boil(x=1)", "Boils.", "a\n b", ""],
+    ]
+    assert place(document, "Boils.") == ("boil", 6)
+    assert place(document, " b") == ("保修", 7)
+
+
+def test_html_tables_spread_merged_cells():
+    page = """<table><tr><th rowspan=2>Model<th colspan=2>Size<tr><th>Wide<th>High
+    <tr><td rowspan=2>K2<td>1<td>2<tr><td>3<td><p>4<p>5</table>
+    <table><tr><th>Maker<td>Acme<tr><th>Town<td>Leeds</table>"""
+    lines = read("x.html", page).text.split("\n")
+    assert {"Model: K2 | Size Wide: 3 | Size High: 4 5", "Town | Leeds"} <= set(lines)
+
+
+def test_html_may_nest_without_limit():
+    assert read("x.html", "<div><font>" * 1500 + "deep").text.strip() == "deep"
+
+
+def test_pdf_lines_become_paragraphs_and_running_heads_go():
+    def page(n):
+        lines = [
+            "The heating element is covered for five years from the date of pur-",
+            f"chase {n}.",
+        ]
+        body = "".join(make.text_at(72, 600 - 12 * y, line) for y, line in enumerate(lines))
+        return make.text_at(72, 770, f"Acme manual, page {n}") + body
+
+    document = read("x.pdf", make.pdf(*map(page, range(1, 5))))
+    assert place(document, "from the date of purchase 3.") == ("", 3)
+    assert document.text.count("Acme manual") == 1
+
+
+def test_pdf_table_cells_wrap_and_the_table_runs_over_the_page():
+    first = make.table_at(100, make.TABLE[:2]) + make.text_at(312, 72, "and gold")
+    after = make.text_at(72, 660, "That is the whole range of models on sale in the shops today.")
+    lines = read("x.pdf", make.pdf(first, make.table_at(700, make.TABLE[2:]) + after)).text
+    assert "Model: K2 | Weight: 3 kg | Colour: red and gold\n" in lines
+    assert f"{make.ROW}\n\nThat is" in lines
+
+
+def test_pdf_listings_are_not_tables():
+    listing = make.table_at(600, [["ls -l", "# long"], ["ls -a", "# all"]]).replace("F1", "F2")
+    text = read("x.pdf", make.pdf(make.text_at(72, 700, SENTENCE) + listing)).text
+    assert "ls -l # long\n\nls -a # all" in text
+
+
+def test_pdf_bookmarks_are_its_headings():
+    pages = [
+        make.text_at(72, 700, "old")
+        + make.text_at(72, 600, "2.1 Care")
+        + make.text_at(72, 500, "new")
+    ]
+    document = read("x.pdf", make.pdf(*pages, outline=[("Intro", 0), ("Care", 0)]))
+    assert (place(document, "old")[0], place(document, "new")[0]) == ("Intro", "2.1 Care")
+
+
+def test_pdf_names_its_scanned_pages():
+    document = read("x.pdf", make.pdf(make.text_at(72, 700, SENTENCE), make.SCAN))
+    assert "scanned pages were not read (2)" in document.notice
+
+
+def test_docx_accepts_tracked_changes_and_spreads_merged_cells():
+    word = make.word(SENTENCE)
+    changes = "<w:del><w:r><w:delText>one</w:delText></w:r></w:del><w:ins><w:r><w:t>two</w:t></w:r></w:ins>"
+    control = f"<w:sdt {nsdecls('w')}><w:sdtContent><w:p>{changes}</w:p></w:sdtContent></w:sdt>"
+    word.element.body.insert(0, parse_xml(control))
+    word.tables[0].cell(1, 0).merge(word.tables[0].cell(2, 0)).text = "K5"
+    word.sections[0].footer.paragraphs[0].text = "Issued by Acme"
+    lines = read("x.docx", make.saved(word)).text.split("\n")
+    assert lines[0] == "two"
+    assert {make.ROW.replace("K9", "K5"), "Issued by Acme"} <= set(lines)
+
+
+def test_pptx_reads_groups_charts_and_notes():
+    deck = make.slides(SENTENCE)
+    slide = deck.slides[1]
+    slide.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "grouped"
+    slide.notes_slide.notes_text_frame.text = "spoken"
+    chart = CategoryChartData()
+    chart.categories = ["May"]
+    chart.add_series("Sold", [12])
+    slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, chart)
+    document = read("x.pptx", make.saved(deck))
+    assert document.title == "Kettles"
+    assert {place(document, q) for q in ("grouped", "spoken", "May | Sold: 12")} == {("Care", 2)}
+
+
+def test_xlsx_values_read_as_shown_and_each_table_has_its_own_header():
+    book = make.workbook(
+        [],
+        [None, "Team", "Since", "Size"],
+        [None, "Ops", datetime.date(2026, 3, 1), 12],
+        [None, None, None, 0.1 + 0.2],
+        [],
+        [None, "Town", "Open"],
+        [None, "Leeds", True],
+    )
+    book.active.merge_cells("B3:B4")
+    hidden = book.create_sheet("Private")
+    hidden.append(["secret"])
+    hidden.sheet_state = "hidden"
+    document = read("x.xlsx", make.saved(book))
+    assert place(document, "Team: Ops | Since: 2026-03-01 | Size: 12\n") == ("Care", 3)
+    assert place(document, "Team: Ops | Size: 0.3\n") == ("Care", 4)
+    assert place(document, "Town: Leeds | Open: TRUE") == ("Care", 7)
+    assert "secret" not in document.text
+
+
+ENCRYPTED_OFFICE = office.OLE + bytes(600) + "EncryptedPackage".encode("utf-16-le")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        *((name, FILES[name][:300], "broken") for name in ("a.pdf", "a.docx", "a.pptx", "a.xlsx")),
+        *((f"a.{kind}", ENCRYPTED_OFFICE, "encrypted") for kind in ("docx", "pptx", "xlsx")),
+        ("a.docx", FILES["a.xlsx"], "broken"),
+        ("a.pdf", make.pdf(make.text_at(72, 700, SENTENCE), password=True), "encrypted"),
+        ("a.pdf", make.pdf(make.SCAN, make.SCAN + make.text_at(72, 20, "2")), "scanned"),
+        ("a.pdf", make.pdf(make.NO_UNICODE), "garbled"),
+        ("a.txt", FILES["a.docx"], "garbled"),
+        ("a.txt", "保修期为两年，退货须在七天内办理".encode().decode("latin-1"), "garbled"),
+        ("a.md", "锟斤拷锟斤拷 \ufffd\ufffd", "garbled"),
+        ("a.jsonl", '{"a": 1}\n{"a":', "broken: line 2: not JSON"),
+        ("a.doc", b"", "Save it as DOCX"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
+)
+def test_an_unreadable_file_gives_its_cause(name, content, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read(name, content)
+
+
+def test_size_limits_hold(monkeypatch):
+    monkeypatch.setattr(office, "MAX_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(limits, "MAX_TEXT", 1000)
+    bomb = io.BytesIO()
+    with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", bytes(2**21))
+    with pytest.raises(Unreadable, match="unpacks to over the limit of 1 MiB"):
+        read("a.docx", bomb.getvalue())
+    with pytest.raises(Unreadable, match="over 1,000 characters"):
+        read("a.txt", "word " * 300)
