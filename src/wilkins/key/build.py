@@ -2,17 +2,17 @@
 
 import logging
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wilkins.errors import InputError
-from wilkins.key.planner.problem import Problem
-from wilkins.key.planner.search import PROOF, Progress, plan
+from wilkins.key.planner.bound import noisy_bound
+from wilkins.key.planner.planning import Plan, plan
+from wilkins.key.planner.problem import PROOF, Problem, Progress
 from wilkins.key.raters import combine
-from wilkins.key.scoring import Outcomes, Score, calls_per_item
+from wilkins.key.scoring import Outcomes, Score, walk
 from wilkins.key.values import CONTEST_RULES, Floats, Key, Rules, Table
 
 logger = logging.getLogger(__name__)
@@ -73,8 +73,9 @@ def build(
     progress: Progress | None = None,
 ) -> Build:
     """`build_key`, with the key's exact expected result and an upper bound on any key's."""
-    key, ceiling, bound = _planned(tables, flip, prior, rules, seconds, progress)
-    return Build(key, calls_per_item(key), 100 * ceiling, 100 * bound)
+    key, problem, found = _planned(tables, flip, prior, rules, seconds, progress)
+    bound = min(found.bound, noisy_bound(problem))
+    return Build(key, walk(key.policy, problem.p_yes, key.rules), 100 * found.ceiling, 100 * bound)
 
 
 def default_rules(items: int, *, cost: float = CONTEST_RULES.cost) -> Rules:
@@ -103,7 +104,7 @@ def _planned(
     rules: Rules | None,
     seconds: float | None,
     progress: Progress | None,
-) -> tuple[Key, float, float]:
+) -> tuple[Key, Problem, Plan]:
     check_settings(flip, seconds)
     table = combine(tables)
     if len(table.items) > MAX_ITEMS:
@@ -114,7 +115,7 @@ def _planned(
     shares = _shares(prior, len(table.items))
     problem = Problem(table.p_yes(flip), shares, rules or default_rules(len(shares)))
     found = plan(problem, seconds=seconds, progress=progress)
-    return Key(table, found.policy, problem.rules, shares, flip), found.ceiling, found.bound
+    return Key(table, found.policy, problem.rules, shares, flip), problem, found
 
 
 def _shares(prior: Floats | Sequence[float] | None, items: int) -> Floats:

@@ -15,11 +15,20 @@ Arrays are indexed by depth a + g first, then by [weight, g, wrong answers].
 
 import numpy as np
 
+from wilkins.key.planner.problem import Problem, rewards
 from wilkins.key.values import Floats
 
 MAX_CALLS = 50  # the recurrence is cubic in the calls
 GRADES = 24  # distinct weights; any more are shared between their two neighbours on a grid
 STEPS, MAX_STATES = 150, 2e7  # of the descent; past 150 steps it gains under 0.02 points
+
+
+def noisy_bound(problem: Problem) -> float:
+    """A value from 0 to 1 that no policy exceeds. It is 1 if any cell is certain."""
+    p_yes = problem.p_yes
+    noise = float(min(p_yes.min(initial=0.5), 1 - p_yes.max(initial=0.5)))
+    reward = rewards(problem.rules, sum(p_yes.shape))
+    return priced_bound(problem.prior, reward, noise) if noise > 0 else 1.0
 
 
 def priced_bound(prior: Floats, reward: Floats, noise: float) -> float:

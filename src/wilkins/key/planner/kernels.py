@@ -19,20 +19,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wilkins.key.planner.trees import HALT
+from wilkins.key.planner.volume import BINS
 from wilkins.key.values import Floats, Ints
 
-BINS = 128  # of half an octave, for finding the heaviest items without sorting
+# How far an item's weight counts in a split, beside its volume. From 0 to 0.3 measured alike.
+MASS_SAY = 0.05
 
 
 class Game(NamedTuple):
     p_yes: Floats  # [question, item]
     rough: NDArray[np.uint8]  # [item, question]: P(yes) in 255ths, for ranking questions
-    doubt: NDArray[np.uint8]  # [item, question]: the cell's entropy in 255ths; no rows if all equal
-    even_doubt: float  # every cell's entropy, if all are equal
+    doubt: NDArray[np.uint8]  # [item, question]: 4p(1 - p) in 255ths; no rows if all are equal
+    sureness: float  # 1 less that doubt if all are equal, and otherwise 1
     reward: Floats  # [depth]: the score of a right guess made at that depth
     floor: float  # a belief whose items are all lighter than this is given up
     stop: Ints  # set stop[0] to abandon the search
-    tune: Floats
+    volume: Floats  # [depth, bin]; this and the rest come from a Temper
+    stake: Floats
+    fill: float
+    balance: float
+    caution: float
 
 
 class Desk(NamedTuple):
@@ -104,21 +110,42 @@ def trim(desk: Desk, depth: int, size: int, room: int, least: float) -> int:
 @compiled
 def shortlist(game: Game, desk: Desk, depth: int, size: int, width: int) -> int:
     """List at most `width` questions and some guesses, the greedy move first. Return how many."""
-    items, weights, sums, ranks, moves = desk.items, desk.weights, desk.sums, desk.ranks, desk.moves
-    rough, doubt, unasked = game.rough, game.doubt, desk.unasked
-    questions, left = len(ranks), len(game.reward) - depth
+    items, weights, bits, bins, moves = desk.items, desk.weights, desk.bits, desk.bins, desk.moves
+    rough, doubt, sums, ranks, unasked = game.rough, game.doubt, desk.sums, desk.ranks, desk.unasked
+    questions = len(ranks)
+
+    # Bisect for the price of volume at which the items fill the tree.
+    for b in range(BINS):
+        bins[b] = 0
+    lightest = 0
+    for k in range(size):
+        b = (bits[depth, 0] - bits[depth, k]) >> 51
+        b = b if b < BINS else BINS - 1
+        bins[b] += 1
+        lightest = b if b > lightest else lightest
+    price, step = 0, BINS // 2
+    while step:
+        bought = 0.0
+        for b in range(lightest + 1):
+            bought += bins[b] * game.volume[depth, price + step + b]
+        price += step if bought > game.fill else 0
+        step >>= 1
+    wanted = game.volume[depth, price]
+
+    # Add up the table's rows, each by what its item has at stake.
     for q in range(questions):
         sums[0, q] = sums[1, q] = 0
-    row = 3 * (left if left < 15 else 15)
-    heaviest, mass, total, mix = weights[depth, 0], 0.0, 0.0, game.tune[row]
-    second, runner = 0.0, 0
+    mass = total = second = 0.0
+    runner_up = 0
     for k in range(size):
-        i, share = items[depth, k], weights[depth, k] / heaviest
+        i, share = items[depth, k], weights[depth, k] / weights[depth, 0]
         if k > 0 and share > second:
-            second, runner = share, i
-        if share < 1e-6:
+            second, runner_up = share, i
+        b = (bits[depth, 0] - bits[depth, k]) >> 51
+        stake = game.stake[depth, price + (b if b < BINS else BINS - 1)] / wanted
+        say = np.float32(stake + MASS_SAY * share)
+        if say < 1e-6:
             continue
-        say = np.float32(share * (1 + mix) / (1 + share * mix))
         mass += share
         total += say
         for q in range(questions):
@@ -128,19 +155,19 @@ def shortlist(game: Game, desk: Desk, depth: int, size: int, width: int) -> int:
                 sums[1, q] += say * np.float32(doubt[i, q])
     desk.counts[1] += (size + 8) * (questions + 64)
 
-    # A rank is a question's mutual information in the high bits, and its number in the low ones.
+    # A question's gain is four times the variance of its cells: 1 if they are sure and split evenly.
+    # Its rank has the gain in the high bits and its own number in the low ones.
     low = 1
     while low < questions:
         low = 2 * low + 1
-    scale, one, even = np.float32(1 / (255 * total)), np.float32(1), np.float32(game.even_doubt)
-    fear = np.float32(game.tune[row + 2]) * scale
+    evenness = np.float32(game.balance - 1)
+    scale, one, sure = np.float32(1 / (255 * total)), np.float32(1), np.float32(game.sureness)
     for q in range(questions):
         tilt = (sums[0, q] + sums[0, q]) * scale - one
-        y = tilt * tilt
-        loss = y * (np.float32(0.7213) + y * (np.float32(0.1202) + y * y * np.float32(0.1585)))
-        gain = np.float32(3) - loss - even - sums[1, q] * fear
-        ranks[q] = (np.int32(gain * np.float32(2**29)) & ~low | low - q) & unasked[q]
-    count, gain = 0, np.float32(0)
+        tilt *= tilt
+        gain = (sure - sums[1, q] * scale - tilt) * (one - evenness * tilt)
+        ranks[q] = (np.int32((gain + one + one) * np.float32(2**29)) & ~low | low - q) & unasked[q]
+    count, quality = 0, 0.0
     while count < width:
         best = np.int32(0)
         for q in range(questions):
@@ -148,19 +175,19 @@ def shortlist(game: Game, desk: Desk, depth: int, size: int, width: int) -> int:
         if best == 0:
             break
         if count == 0:
-            gain = np.float32(best / 2**29 - 2)
+            quality = (best / 2**29 - 2) / sure
         moves[depth, count] = low - (best & low)
         ranks[moves[depth, count]] = 0
         count += 1
 
     moves[depth, count] = ~items[depth, 0]
-    if count == 0 or 1 / mass >= game.tune[row + 1] * gain:
+    if count == 0 or 2 * wanted >= game.caution + quality - 1:
         moves[depth, 0], moves[depth, count] = moves[depth, count], moves[depth, 0]
-    elif 1 / mass < 0.1 * gain:
+    elif 1 / mass < 0.1 * quality:
         return count
-    if width > 4 and second / mass > 0.2 * gain:
+    if width > 4 and second / mass > 0.2 * quality:
         count += 1
-        moves[depth, count] = ~runner
+        moves[depth, count] = ~runner_up
     return count + 1
 
 
@@ -246,7 +273,8 @@ def solve(game: Game, desk: Desk, widths: Ints, depth: int, size: int, level: in
     left, start = len(game.reward) - depth, desk.counts[0]
     if start + 16 > len(desk.tree) or game.stop[0]:
         return -1e9
-    room = int(game.tune[0] * (1 << left)) if left < 30 else size
+    # At most 2**(left - 1) items can be found on any one draw, so lighter ones seldom matter.
+    room = (4 if level else 1) << left if left < 30 else size
     size = trim(desk, depth, size, room, game.floor * 1e-3)
     if size == 0 or left == 0 or weights[depth, 0] < game.floor:
         desk.tree[start], desk.counts[0] = HALT, start + 1

@@ -1,5 +1,6 @@
 """What the planner is asked to solve."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,9 @@ import numpy as np
 
 from wilkins.key.values import Floats, Rules
 
+Progress = Callable[[float, float | None, str], None]  # done, total, detail
+
+PROOF = 1e-9  # a value this close to a bound has reached it
 MAX_HORIZON = 1000  # calls planned, whatever the budget: each is a frame of the compiled recursion
 
 # An item lighter than this share of the mean weight is planned as if it weighed that much. All
@@ -38,6 +42,6 @@ def rewards(rules: Rules, longest: int) -> Floats:
 
 
 def entropy(p: Floats) -> Floats:
-    """The entropy of a yes or no in bits, to within 0.04. The kernels use the same polynomial."""
-    y = (2 * p - 1) ** 2
-    return 1 - y * (0.7213 + y * (0.1202 + y * y * 0.1585))
+    """The entropy of a yes or no, in bits."""
+    p = np.clip(p, 1e-12, 1 - 1e-12)
+    return -p * np.log2(p) - (1 - p) * np.log2(1 - p)

@@ -4,7 +4,7 @@ import numpy as np
 
 from wilkins.key.planner.problem import Problem, entropy
 from wilkins.key.planner.trees import HALT
-from wilkins.key.values import Ints
+from wilkins.key.values import Floats, Ints
 
 MAX_CELLS, MAX_CALLS = 10_000, 15  # within these it takes well under the kernels' compile time
 FLOOR = 1e-6  # the least weight worth a call; on the sample table this loses under 0.01 points
@@ -19,7 +19,7 @@ def greedy_tree(problem: Problem) -> Ints:
     p_yes, doubt = problem.p_yes, entropy(problem.p_yes)
     floor = min(FLOOR, problem.weights.min() / 100)
     tree: list[int] = []
-    beliefs: list[tuple[np.ndarray, list[int], int]] = [(problem.weights, [], len(problem.reward))]
+    beliefs: list[tuple[Floats, list[int], int]] = [(problem.weights, [], len(problem.reward))]
     while beliefs:
         weights, asked, left = beliefs.pop()
         heaviest = int(weights.argmax())

@@ -1,95 +1,88 @@
 """The whole search: rounds of rising effort, until the work or the time is spent or a proof found."""
 
-import itertools
 import logging
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from wilkins.key.planner import exact, quick
-from wilkins.key.planner.bound import priced_bound
-from wilkins.key.planner.ceiling import noiseless_value
-from wilkins.key.planner.problem import Problem, rewards
-from wilkins.key.planner.trees import MAX_NODES, count_nodes, merge
-from wilkins.key.values import Floats, Ints, Policy
-
-if TYPE_CHECKING:
-    from wilkins.key.planner.tops import Top
+from wilkins.key.planner import exact
+from wilkins.key.planner.problem import PROOF, Problem, Progress
+from wilkins.key.planner.solver import Effort, Solver
+from wilkins.key.planner.tops import Top
+from wilkins.key.planner.trees import MAX_NODES, count_nodes
 
 logger = logging.getLogger(__name__)
 
-Progress = Callable[[float, float | None, str], None]
+# Effort is counted in passes: the work of one greedy tree, which the kernels count in cells read.
+DEFAULT_WORK = 1.3e10  # about three seconds of one core
+FEWEST_PASSES, MOST_PASSES = 32, 320  # by default, for the largest tables and the smallest
+TUNING_PASSES = 40
+EXACT_BELIEFS = 1000  # a try at a proof, of about a tenth of a second
+SMALL_BELIEFS = 200_000  # a problem with no more than this is always solved to the end
+REPORT_EVERY = 0.5  # seconds
 
-PROOF = 1e-9  # a value this close to a bound has reached it
-EXACT_BELIEFS = 1500
+
+class Rung(NamedTuple):
+    """An effort, with the passes that it takes to choose the top of the tree and to solve the rest."""
+
+    effort: Effort
+    top: float
+    rest: float
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A policy, and values from 0 to 1 that none can exceed without noise and with it."""
-
-    policy: Policy
-    ceiling: float
-    bound: float
+def ladder() -> Iterator[Rung]:
+    """Ever greater efforts. Their costs were measured on tables of 1,000 to 2,000 items."""
+    yield Rung(((4,),), 24, 16)
+    yield Rung(((16,),), 80, 54)
+    yield Rung(((4,), (16, 3)), 400, 130)
+    yield Rung(((6,), (24, 6)), 1200, 350)
+    yield Rung(((3,), (8, 3), (16, 5, 3)), 4000, 600)
+    rung = Rung(((4,), (12, 4), (32, 8, 4)), 12_000, 1800)
+    while True:
+        yield rung
+        *lower, (widest, *narrower) = rung.effort
+        effort = (
+            *lower,
+            (widest, *narrower),
+            (min(2 * widest, 128), 2 * narrower[0], *narrower[1:], 2),
+        )
+        rung = Rung(effort, 6 * rung.top, 4 * rung.rest)
 
 
 class _FinishedError(Exception):
     """The time is up, or the best tree has reached the bound."""
 
 
-def plan(
-    problem: Problem, *, seconds: float | None = None, progress: Progress | None = None
-) -> Plan:
-    """The best policy found in `seconds`, or with a fixed amount of work. With 0, the greedy one."""
-    ceiling = noiseless_value(problem.prior, problem.rules)
-    bound = min(ceiling, _noisy_bound(problem))
-    if seconds == 0 and quick.suits(problem):
-        return Plan(merge(quick.greedy_tree(problem)), ceiling, bound)
-    search = _Search(problem, bound, seconds, progress)
-    search.run()
-    return Plan(merge(search.tree), ceiling, search.bound)
-
-
-def _noisy_bound(problem: Problem) -> float:
-    p_yes = problem.p_yes
-    noise = float(min(p_yes.min(initial=0.5), 1 - p_yes.max(initial=0.5)))
-    reward = rewards(problem.rules, sum(p_yes.shape))
-    return priced_bound(problem.prior, reward, noise) if noise > 0 else 1.0
-
-
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _Search:
+class Search:
+    """`tree` is the best so far, and `bound` a value that no tree exceeds. `run` improves both."""
+
     def __init__(
         self, problem: Problem, bound: float, seconds: float | None, progress: Progress | None
     ) -> None:
-        from wilkins.key.planner.solver import Solver  # importing Numba takes half a second
-
         self.problem, self.bound, self.seconds, self.progress = problem, bound, seconds, progress
-        self.solver = Solver(problem)
-        self.value, self.tree, self.greedy_work = self.solver.solve((), ())
-        self.solver.shortlist((), 1)
-        self.start = self.looked = time.monotonic()
+        solver = Solver(problem)
+        self.value, self.tree, self.one_pass = solver.fit()
+        self.passes = np.clip(DEFAULT_WORK / max(self.one_pass, 1), FEWEST_PASSES, MOST_PASSES)
+        self.pool = ThreadPoolExecutor(cores())
+        self.top = Top(solver, self.pool, self._tick)
+        self.top.root.offer(self.value, self.tree)
+        self.start = self.reported = time.monotonic()  # the kernels are compiled by now
+        self.pace = 0.0  # seconds for each pass that the ladder expects
 
     def run(self) -> None:
-        from wilkins.key.planner.tops import Top
-
-        pool = ThreadPoolExecutor(cores())
-        self.top = top = Top(self.solver, pool, self.tick)
         try:
-            if self.seconds != 0:
-                for effort in [((4,),), ((16,),), ((64,),)][: 1 if self.seconds is None else 3]:
-                    top.choose(effort)
-                    top.solve(top.frontier, effort)
-                    self.collect()
+            self._collect()
+            self._climb()
         except _FinishedError:
             pass
         except KeyboardInterrupt:
@@ -97,18 +90,90 @@ class _Search:
                 raise
             logger.info("Interrupted: keeping the best key so far.")
         finally:
-            self.solver.stop()
-            pool.shutdown(cancel_futures=True)
+            self.top.solver.stop()
+            self.pool.shutdown(cancel_futures=True)
         with suppress(_FinishedError):
-            self.collect()
+            self._collect()
 
-    def collect(self) -> None:
+    def _climb(self) -> None:
+        top = self.top
+        top.tune(self.one_pass * min(TUNING_PASSES, self._left() / 4))
+        self._collect()
+        self._prove()
+        top.choose(((1,),))  # costs almost nothing, and gives the threads subtrees to share
+        for rung, higher in pairwise(ladder()):
+            left, cost = self._left(), rung.top + rung.rest
+            if self.seconds is None and left < rung.rest:
+                break
+            if self.pace and higher.top + higher.rest <= left < higher.top + higher.rest + cost:
+                continue  # there is time for only one of the two
+            started, new_top = time.monotonic(), left >= cost
+            if new_top:
+                top.choose(rung.effort)
+            top.solve(top.frontier, rung.effort)
+            self._collect()
+            if self.seconds is not None:
+                self.pace = (time.monotonic() - started) / (cost if new_top else rung.rest)
+                self._prove()
+
+    def _left(self) -> float:
+        """How many more passes can be afforded."""
+        if self.seconds is None:
+            return float(self.passes - self.top.work / max(self.one_pass, 1))
+        elapsed = time.monotonic() - self.start
+        if not (self.pace or self.top.work):
+            return np.inf
+        pace = self.pace or elapsed * self.one_pass / self.top.work
+        return 0.9 * (self.seconds - elapsed) / max(pace, 1e-9)
+
+    def _prove(self) -> None:
+        """Try to solve the problem exactly, which ends the search."""
+        p_yes, prior, weights = self.problem.p_yes, self.problem.prior, self.problem.weights
+        items, questions = p_yes.shape
+        if items > exact.MAX_ITEMS or len(self.problem.reward) > exact.MAX_CALLS:
+            return
+        small = 2**items * 3**questions <= SMALL_BELIEFS
+        now = time.monotonic()
+        until = now + (now - self.start) / 5 if self.seconds is not None else 0
+
+        def go_on(beliefs: int) -> bool:
+            self._tick()
+            return (
+                small
+                or beliefs < EXACT_BELIEFS
+                or (beliefs < SMALL_BELIEFS and time.monotonic() < until)
+            )
+
+        with suppress(exact.OutOfEffortError):
+            reward, beat = self.problem.reward, self.value + PROOF / 2
+            value, tree = exact.best_tree(p_yes, weights, reward, beat=beat, go_on=go_on)
+            if tree is not None:
+                self.value, self.tree = value, tree
+            self.bound = min(self.bound, value)
+            if lifted := float((weights - prior).sum()):  # the proof must be for the true prior
+                value, _ = exact.best_tree(
+                    p_yes, prior, reward, beat=value - 2 * lifted, go_on=go_on
+                )
+                self.bound = min(self.bound, value)
+            raise _FinishedError
+
+    def _collect(self) -> None:
         value, tree = self.top.best()
         if value > self.value and count_nodes(tree) <= MAX_NODES:
             self.value, self.tree = value, tree
         if self.value >= self.bound - PROOF:
             raise _FinishedError
 
-    def tick(self) -> None:
-        if self.seconds is not None and time.monotonic() - self.start >= self.seconds:
+    def _tick(self) -> None:
+        now = time.monotonic()
+        if self.seconds is not None and now - self.start >= self.seconds:
             raise _FinishedError
+        if self.progress and now - self.reported >= REPORT_EVERY:
+            self.reported = now
+            detail = f"score {100 * max(self.value, self.top.value()):.3f}"
+            if self.seconds is None:
+                self.progress(
+                    self.top.work / self.one_pass, float(self.passes), f"passes, {detail}"
+                )
+            else:
+                self.progress(now - self.start, self.seconds, f"s, {detail}")

@@ -1,12 +1,14 @@
 """The compiled kernels, set up for one problem and callable from any thread."""
 
+import copy
 import threading
 
 import numpy as np
 
 from wilkins.key.planner import kernels
-from wilkins.key.planner.problem import Problem, entropy
-from wilkins.key.planner.trees import MAX_NODES
+from wilkins.key.planner.problem import Problem
+from wilkins.key.planner.trees import FULL_CALLS, MAX_NODES, count_nodes
+from wilkins.key.planner.volume import BINS, Temper, volumes
 from wilkins.key.values import Floats, Ints
 
 Path = tuple[tuple[int, bool], ...]  # the moves made so far, each with its answer
@@ -14,7 +16,9 @@ Effort = tuple[
     tuple[int, ...], ...
 ]  # for each level from 1, the candidates played at each lower one
 
-MAX_WIDTH = 256
+MAX_WIDTH = 128
+CALL_WORK = 300_000  # cells that the kernels could read while Python makes one call
+FLOOR = 1e-9  # the least weight worth a call; a lower floor adds nodes and under 0.001 points
 
 
 class Solver:
@@ -25,23 +29,55 @@ class Solver:
         for start in range(0, len(p_yes), 256):  # in blocks, so as to copy no large table
             rows = slice(start, start + 256)
             rough[rows] = np.rint(255 * p_yes[rows])
-            doubt[rows] = np.rint(255 * entropy(p_yes[rows]))
-        even = doubt.size > 0 and doubt.min() == doubt.max()
-        tune = np.zeros((16, 3))
-        tune[:] = 1, 0.5, 0.7
-        tune[0, 0] = 2
-        self.weights = problem.weights
+            doubt[rows] = np.rint(255 * 4 * p_yes[rows] * (1 - p_yes[rows]))
+        even = doubt.size > 0 and doubt.min() == doubt.max() < 255
+        self.weights, self.temper = problem.weights, Temper.of(problem)
+        volume, stake = volumes(problem.reward, self.temper)
         self.game = kernels.Game(
             p_yes=np.array(p_yes.T, order="C"),
             rough=rough,
             doubt=doubt[:0] if even else doubt,
-            even_doubt=float(doubt[0, 0] / 255) if even else 0.0,
+            sureness=1 - float(doubt[0, 0]) / 255 if even else 1.0,
             reward=problem.reward,
-            floor=min(1e-9, 1e-2 * float(self.weights.min())),
+            floor=min(FLOOR, float(self.weights.min()) / 100),
             stop=np.zeros(1, dtype=np.int32),
-            tune=tune.ravel(),
+            volume=volume,
+            stake=stake,
+            fill=self.temper.fill,
+            balance=self.temper.balance,
+            caution=self.temper.caution,
         )
         self._local = threading.local()
+
+    def tempered(self, temper: Temper) -> "Solver":
+        """The same solver with other settings for its greedy move."""
+        other = copy.copy(self)
+        volume, stake = volumes(self.game.reward, temper)
+        other.temper = temper
+        other.game = self.game._replace(
+            volume=volume,
+            stake=stake,
+            fill=temper.fill,
+            balance=temper.balance,
+            caution=temper.caution,
+        )
+        return other
+
+    def fit(self) -> tuple[float, Ints, int]:
+        """The greedy tree, giving up light beliefs and then late calls until it is small enough."""
+        self.shortlist((), 1)
+        while True:
+            value, tree, work = self.solve((), ())
+            game, calls = self.game, len(self.game.reward)
+            if calls <= FULL_CALLS or (value >= 0 and count_nodes(tree) <= MAX_NODES // 2):
+                return value, tree, work  # the other half is room for the search
+            if game.floor < 1e-3 / len(self.weights):
+                self.game = game._replace(floor=4 * game.floor)
+            else:
+                self.game = game._replace(
+                    reward=game.reward[: calls - 1 - (calls - FULL_CALLS) // 4]
+                )
+                self.game = self.tempered(self.temper).game
 
     def solve(self, path: Path, effort: Effort) -> tuple[float, Ints, int]:
         """The value and tree found after `path`, and the work it took. A failure's value is negative."""
@@ -50,7 +86,7 @@ class Solver:
             widths[level, :level] = row
         desk = self._desk(path)
         value = kernels.solve(self.game, desk, widths, len(path), len(self.weights), len(effort))
-        return value, desk.tree[: desk.counts[0]].copy(), int(desk.counts[1])
+        return value, desk.tree[: desk.counts[0]].copy(), int(desk.counts[1]) + CALL_WORK
 
     def shortlist(self, path: Path, width: int) -> list[int]:
         """The moves worth trying after `path`, the greedy one first."""
@@ -98,7 +134,7 @@ class Solver:
             unasked=np.zeros(questions, dtype=np.int32),
             sums=np.zeros((4, questions), dtype=np.float32),
             ranks=np.zeros(questions, dtype=np.int32),
-            bins=np.zeros(kernels.BINS, dtype=np.int32),
-            tree=np.zeros(2 * MAX_NODES, dtype=np.int32),
+            bins=np.zeros(BINS, dtype=np.int32),
+            tree=np.zeros(2 * MAX_NODES + 32, dtype=np.int32),
             counts=np.zeros(2, dtype=np.int64),
         )

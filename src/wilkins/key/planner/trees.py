@@ -8,7 +8,8 @@ import numpy as np
 from wilkins.key.values import ASK, END, GUESS, STOP, Ints, Policy
 
 HALT = -(2**31)
-MAX_NODES = 2**18 - 1  # a full tree of 18 calls
+FULL_CALLS = 18  # the largest budget whose every tree fits
+MAX_NODES = 2**FULL_CALLS - 1
 
 
 def join(move: int, *subtrees: Ints) -> Ints:
