@@ -55,7 +55,7 @@ class Agent:
         self._ledger.open_case()
         findings = gather(question, self._corpus)
         answer = None
-        if self._model and findings.question and self._corpus.count():
+        if self._model is not None and findings.question and self._corpus.count():
             try:
                 answer = self._consult(self._model, findings, began)
             except Exception as error:

@@ -4,16 +4,18 @@ A *bridge* holds a part of the question that the answering documents lack, and s
 name or code that the question does not give. A *neighbour* is on the topic and does neither.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 
-from wilkins.qa.agent.protocols import Evidence
+from wilkins.qa.agent.protocols import Evidence, Findings
 from wilkins.qa.agent.quotes import Shown
 
 # Shares of the question's weight, set with `benchmarks/qa_agent.py citations`.
-_OWN_PART = 0.15  # a quoted document that alone holds this much has its own part of the question
-_NEW_BRIDGE = 0.25  # an unquoted sentence must alone hold this much to be added
-_LEFT_OPEN = 0.3  # while this much is in no other cited document, a linked one may be a bridge
-_RARE = 0.6  # a link is a term with this much of the weight of a term that one document has
+_OWN_PART = 0.3  # a document that alone holds this much has its own part of the question
+_BRIDGE_PART = 0.08  # and a linked one that alone holds this much is a bridge
+_NEW_BRIDGE = 0.4  # what an unquoted sentence must alone hold, if retrieval did not choose it
+# A link's weight beside that of a term in one document: less will do where more speaks for it.
+_RARE, _UNCOMMON = 0.6, 0.4
 _SUPPORTED = 0.7  # the share of an unquoted answer's own terms that sentences must hold
 _MOST_SUPPORT = 4  # sentences
 
@@ -21,13 +23,18 @@ _MOST_SUPPORT = 4  # sentences
 class Citer:
     """The judge of what belongs in the evidence for one answer to one question."""
 
-    def __init__(self, question: str, answer: str, shown: Shown) -> None:
+    def __init__(self, findings: Findings, answer: str, shown: Shown) -> None:
         self._shown = shown
         self._sentences = shown.prompt.sentences
         present = sorted(self._terms_in(self._sentences))
         self._weight = dict(zip(present, shown.corpus.weights(present), strict=True))
-        self._asked = shown.terms(question)
-        self._told = shown.terms(answer) - self._asked
+        self._rarest = max(self._weight.values(), default=0.0)
+        self._asked = shown.terms(findings.question)
+        self._parts = [shown.terms(part) for part in findings.parts] or [self._asked]
+        self._retrieved = {item.doc_id for item in findings.quotes}
+        # A lone character, such as a unit after a number, is inside a pair in other texts.
+        told = shown.terms(answer) - self._asked
+        self._told = frozenset(term for term in told if len(term) > 1 or term.isascii())
 
     def support(self, quotes: Sequence[Evidence], named: set[str]) -> list[Evidence]:
         """The sentences that an answer was taken from, where its quotes are missing or false."""
@@ -43,7 +50,7 @@ class Citer:
                 pool,
                 key=lambda item: (len(self._shown.terms(item.quote) & left), item.doc_id in named),
             )
-            if not _says_something(self._shown.terms(best.quote) & left):
+            if not self._tells(self._shown.terms(best.quote) & left):
                 break
             found.append(best)
             left -= self._shown.terms(best.quote)
@@ -63,35 +70,58 @@ class Citer:
     def bridge(self, quotes: Sequence[Evidence]) -> list[Evidence]:
         """The sentence, if any, that leads from the question to `quotes` and was not quoted."""
         cited = {item.doc_id for item in quotes}
+        if len(cited) > len(self._parts):  # the model has made its own hop
+            return []
         held = self._document(cited)
         answering = self._terms_in(self._shown.sentences_of(quotes))
-        gains = {
-            item: self._share(self._shown.terms(item.quote) - held)
-            for item in self._sentences
-            if item.doc_id not in cited and self._linked(self._shown.terms(item.quote), answering)
-        }
-        best = max(gains, key=gains.__getitem__, default=None)
-        return [best] if best and gains[best] >= _NEW_BRIDGE else []
+        gains = {}
+        for item in self._sentences:
+            own = self._shown.terms(item.quote)
+            chosen = item.doc_id in self._retrieved and cited & self._retrieved
+            least, rarity = (_BRIDGE_PART, _UNCOMMON) if chosen else (_NEW_BRIDGE, _RARE)
+            if (gain := self._share(own - held)) >= least and self._linked(own, answering, rarity):
+                gains[item] = gain
+        return sorted(gains, key=gains.__getitem__)[-1:]
 
     def _is_neighbour(self, own: Sequence[Evidence], rest: Sequence[Evidence]) -> bool:
         stated, others = (self._terms_in(self._shown.sentences_of(part)) for part in (own, rest))
-        if not self._told & others or _says_something(self._told & stated - others):
+        if not self._told & others or self._tells(self._told & stated - others):
             return False
         whole, held = self._document([own[0].doc_id]), self._document(q.doc_id for q in rest)
-        if self._share(whole - held) >= _OWN_PART:
+        gain, title = self._share(whole - held), self._shown.terms(own[0].title)
+        if gain >= _OWN_PART or (title and title <= self._asked):
             return False
-        return not (1 - self._share(held) >= _LEFT_OPEN and self._linked(whole, others))
+        linked = self._linked(whole, others, _RARE) or self._linked(stated, held, _RARE)
+        return not (linked if gain >= _BRIDGE_PART else self._linked(stated, others, _RARE))
 
-    def _linked(self, one: frozenset[str], other: frozenset[str]) -> bool:
-        rare = _RARE * max(self._weight.values())
-        return _says_something(
-            {term for term in one & other - self._asked if self._weight[term] >= rare}
+    def _tells(self, found: frozenset[str]) -> bool:
+        """Whether a sentence shares these terms with the answer by more than chance."""
+        return len(found) > 1 or any(
+            term.isascii() or self._weight[term] >= _RARE * self._rarest for term in found
         )
 
-    def _share(self, found: Iterable[str]) -> float:
-        """The share of the question that `found` holds, counting only terms that were shown."""
-        whole = sum(self._weight.get(term, 0) for term in self._asked)
-        return sum(self._weight[term] for term in self._asked.intersection(found)) / (whole or 1)
+    def _linked(self, one: frozenset[str], other: frozenset[str], rarity: float) -> bool:
+        """Whether two texts share a name or code. Two characters are one if set off somewhere."""
+        rare = [t for t in one & other - self._asked if self._weight[t] >= rarity * self._rarest]
+        pairs = [term for term in rare if not term.isascii()]
+        text = " ".join(item.quote for item in self._sentences)
+        return (
+            len(pairs) > 1
+            or any(
+                re.search(rf"(?<!\w){re.escape(pair)}(?!\w)", text)
+                for pair in pairs
+                if len(pair) > 1
+            )
+            or any(re.fullmatch(r"[a-z]{4,}|[a-z]+\d\w*", term) for term in rare)
+        )
+
+    def _share(self, found: frozenset[str]) -> float:
+        """The largest share of the weight of one part of the question that `found` holds."""
+        return max(
+            sum(self._weight[term] for term in part & found)
+            / (sum(self._weight.get(term, self._rarest) for term in part) or 1)
+            for part in self._parts
+        )
 
     def _document(self, doc_ids: Iterable[str]) -> frozenset[str]:
         wanted = set(doc_ids)
@@ -100,8 +130,3 @@ class Citer:
     def _terms_in(self, sentences: Sequence[Evidence]) -> frozenset[str]:
         texts = (text for item in sentences for text in (item.quote, item.title, item.heading))
         return frozenset().union(*map(self._shown.terms, texts))
-
-
-def _says_something(found: set[str] | frozenset[str]) -> bool:
-    """Whether terms are more than chance: a word or a number, or two pairs of characters."""
-    return len(found) > 1 or any(term.isascii() for term in found)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 
 from wilkins.qa.agent.citations import Citer
+from wilkins.qa.agent.extract import extract
+from wilkins.qa.agent.grammar import answer_form
 from wilkins.qa.agent.protocols import Answer, Evidence, Findings
 from wilkins.qa.agent.quantities import (
     Quantity,
@@ -38,22 +40,32 @@ def ground(reply: Reply, findings: Findings, shown: Shown) -> Answer | None:
     if reply.whole and _denies(text, quotes, findings, shown):
         return NOT_STATED
 
-    citer = Citer(findings.question, text, shown)
+    citer = Citer(findings, text, shown)
     if not (reply.whole and all(found)):
         named = {shown.prompt.document(claim.label) or "" for claim in claims}
         quotes += citer.support(quotes, named)
     if not quotes:
         return None
     sources = _sources_of_numbers(text, quotes, findings.question, shown)
-    if sources is None or not shown.terms(text):
-        # The words cannot be trusted, but the sentences can speak for themselves.
+    in_own_words = sources is not None and any(map(str.isalnum, text))
+    if in_own_words:
+        quotes = citer.without_neighbours(quotes + (sources or []))
+    else:  # the model's words cannot be passed on, but the sentences can speak for themselves
         quotes = shown.sentences_of(quotes)
-        if sources is None and not _has_new_number(quotes, findings.question, shown):
-            return None
         text = " ".join(item.quote for item in quotes)
-    else:
-        quotes = citer.without_neighbours(quotes + sources)
-    return Answer(text, _distinct(quotes + citer.bridge(quotes)))
+        form = answer_form(shown.corpus.fold(findings.question))
+        if sources is None and form and not (form.search(text) or re.search(r"\d", text)):
+            # The number was made up for want of one, unless the best sentence has it.
+            return None if any(form.search(q.quote) for q in findings.quotes[:1]) else NOT_STATED
+    quotes += citer.bridge(quotes)
+    if not reply.whole:
+        # The rest of the reply may be lost, so it is made up from the answer with no model.
+        plain = extract(findings, shown.corpus)
+        cited = {item.doc_id for item in quotes}
+        if cited < set(plain.citations) or (cited == set(plain.citations) and not in_own_words):
+            text = f"{text} {plain.answer}" if in_own_words else plain.answer
+            quotes += plain.evidence
+    return Answer(text, _distinct(quotes))
 
 
 def _without_labels(answer: str, shown: Shown) -> str:
@@ -129,12 +141,6 @@ def _sentence_with(number: Quantity, answer: str, cited: set[str], shown: Shown)
     best = max(overlaps, key=overlaps.__getitem__, default=None)
     # The number and its unit are two terms, so two more must agree outside the cited documents.
     return best if best and overlaps[best] >= 4 - (best.doc_id in cited) else None
-
-
-def _has_new_number(sentences: Sequence[Evidence], question: str, shown: Shown) -> bool:
-    given = quantities_in(shown.corpus.fold(question))
-    stated = quantities_in(shown.corpus.fold(" ".join(item.quote for item in sentences)))
-    return any(number.doubtable and not is_stated(number, given) for number in stated)
 
 
 def _distinct(quotes: Sequence[Evidence]) -> tuple[Evidence, ...]:

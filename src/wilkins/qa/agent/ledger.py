@@ -18,6 +18,7 @@ from wilkins.qa.agent.limits import Limits
 LEDGER_VERSION = 1
 _USUAL_REPLY = 150  # tokens of an answer with two quotes; assumed until replies have been seen
 _LEAST_PROMPT = 450  # the instructions, a question and one short document
+_LEAN_PROMPT = 850  # two short documents and the best sentences, when second calls must share
 _LEAST_REPLY = 200
 # The parts of the run's time that calls may be planned into. The rest is for the grader, and for
 # a call slower than any before it.
@@ -98,8 +99,9 @@ class Ledger:
             return None
         whole_call = limits.max_prompt + self._usual_reply()
         room = limits.tokens - spent.tokens - later * whole_call
-        room -= min(spare, later) * whole_call * 2 / 3
-        return self._grant(min(limits.max_prompt, room - limits.max_reply), room)
+        room -= min(spare, later) * (_LEAN_PROMPT + self._usual_reply())
+        prompt = min(limits.max_prompt, max(room / 6, _LEAN_PROMPT), room - limits.max_reply)
+        return self._grant(prompt, room)
 
     def reserve(self, prompt: int, reply: int) -> None:
         """Record a call before it is made, so that a case that is killed still counts."""

@@ -130,12 +130,12 @@ def _labels_in(value: object) -> list[str]:
 
 def _from_fragments(text: str) -> Reply:
     """The fields that can be picked out of broken JSON. A cut-off answer is dropped."""
-    answer, need, empty, end = "", [], False, 0
+    answer, need, whole, end = "", [], False, 0
     pairs: list[dict[str, str]] = [{}]
     while field := _FIELD.search(text, end):
         name, end = field[1].lower(), field.end()
         if name == "evidence":
-            empty = re.match(r"\[\s*\]", text[end:]) is not None
+            whole = re.match(r"(?s)\[\s*\]|\[.*\}[\s,]*\]", text[end:]) is not None
         elif name == "need":
             need = _labels_in(re.split(r"[\]}]", text[end:])[0])
         elif name != "citations":
@@ -148,7 +148,7 @@ def _from_fragments(text: str) -> Reply:
                 pairs.append({})
             pairs[-1][key] = value
     claims = [Claim(pair.get("label", ""), pair.get("quote", "")) for pair in pairs if pair]
-    return Reply(answer, tuple(claims), tuple(need), whole=empty and not claims)
+    return Reply(answer, tuple(claims), tuple(need), whole and bool(answer or not claims))
 
 
 def _value_at(text: str, start: int) -> tuple[str, bool, int]:
