@@ -82,9 +82,8 @@ def main():
             if not name.startswith(" "):
                 peer = seconds
             size = Path(folder, file).stat().st_size / 1e6
-            print(
-                f"{name:22}{seconds:6.2f} s{seconds / peer:6.2f}x{memory:6.0f} MB, file {size:.0f} MB"
-            )
+            took = f"{seconds:6.2f} s {seconds / peer:5.2f}x"
+            print(f"{name:22}{took} {memory:6.0f} MB, file {size:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -72,6 +72,11 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content):
     assert_is_clean(read(content))
 
 
+def test_an_item_called_total_is_kept(read):
+    table = read("item,a\nx,yes\ny,?\ntotal,no\n")
+    np.testing.assert_array_equal(table.cells, [[1], [NAN], [0]])
+
+
 def test_chinese_in_gb18030(read):
     table = read(
         "名称,会飞吗,颜色,体长\n麻雀,是,棕色,15\n老虎,否,黄色｜白色,250\n".encode("gb18030")

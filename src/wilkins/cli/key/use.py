@@ -130,7 +130,7 @@ def export(
         Path,
         typer.Option(
             "-o",
-            "--output",
+            "--out",
             metavar="FILE",
             help="A page (.html), couplets (.md), Graphviz (.dot), a submission (.zip), "
             "a MySolution (.py) or a key (.json).",

@@ -12,7 +12,7 @@ import numpy as np
 
 from wilkins.errors import InputError
 from wilkins.files import StrPath
-from wilkins.key.formats.cells import UNKNOWN, decimal_marks, fold, is_value
+from wilkins.key.formats.cells import ANSWERS, UNKNOWN, amount, decimal_marks, fold, is_value
 from wilkins.key.formats.rows import MAX_CELLS, Row, letters, place, read_rows, skip_titles, unguard
 from wilkins.key.values import Floats, normalise
 
@@ -45,6 +45,17 @@ class Grid:
     def marks(self) -> set[str]:
         """The decimal marks that the whole file shows."""
         return decimal_marks(self.texts) | self.plain_marks
+
+    @cached_property
+    def plain(self) -> list[bool]:
+        """For each column, whether its codes are already its probabilities."""
+        return [not worded for worded in np.ravel((self.codes < 0).any(axis=0))]
+
+    @cached_property
+    def answers(self) -> Floats | None:
+        """What each of `texts` means, if all are yes or no. No column then needs a closer look."""
+        meanings = [ANSWERS.get(fold(text)) for text in self.texts]
+        return None if None in meanings else np.array(meanings)
 
     def text(self, code: float) -> str:
         if code < 0:
@@ -123,8 +134,8 @@ def read_grid(path: StrPath, *, item_headings: Sequence[str] = ()) -> Grid:
         store.frombytes(codes.encode(values).tobytes())
         if len(store) > MAX_CELLS:
             raise InputError(f"{path}: more than the limit of {MAX_CELLS:,} cells.")
-    sums = len(items) > 2 and fold(items[-1]) in _TOTALS
-    if sums and any(code < 0 for code in store[-len(columns) :]):
+    last = (codes.texts[int(-1 - code)] for code in store[-len(columns) :] if code < 0)
+    if len(items) > 2 and fold(items[-1]) in _TOTALS and any(map(amount, last)):
         log.warning("%s, row %d: %r is left out, as a row of sums.", path, rows.pop(), items.pop())
         del store[-len(columns) :]
     if not items:

@@ -87,13 +87,9 @@ def _overrides(columns: Mapping[str, str]) -> dict[str, Kind]:
     return {normalise(heading): cast(Kind, kind) for heading, kind in columns.items()}
 
 
-def _is_plain(grid: Grid, index: int) -> bool:
-    return not grid.texts or not (grid.codes[:, index] < 0).any()
-
-
 def _decide(places: list[tuple[Grid, int]], kind: Kind | None, like: Table | None) -> _Reading:
     heading = places[0][0].headings[places[0][1]]
-    plain = all(_is_plain(*found) for found in places)
+    plain = all(grid.plain[index] or grid.answers is not None for grid, index in places)
     if like is not None and kind in (None, "category", "number"):
         if normalise(heading) in map(normalise, like.questions):
             return _Reading("yes-no")
@@ -106,7 +102,7 @@ def _decide(places: list[tuple[Grid, int]], kind: Kind | None, like: Table | Non
     if kind or plain:
         return _Reading(kind or "yes-no")
     # Counts that happen to be 0 or 1 in one table are still counts; otherwise the first decides.
-    kinds = [Column(*found).guess_kind() for found in places if not _is_plain(*found)]
+    kinds = [Column(grid, index).guess_kind() for grid, index in places if not grid.plain[index]]
     return _Reading("number" if "number" in kinds else kinds[0])
 
 
@@ -137,32 +133,41 @@ def _table(grid: Grid, readings: list[_Reading]) -> Table:
     if times > 1:
         raise InputError(f"{grid.path}: two columns give the question {question!r}. Rename one.")
 
+    table = Table(grid.items, tuple(questions), _cells(grid, readings, list(map(len, asked))))
+    _report(grid, readings, table)
+    return table
+
+
+def _cells(grid: Grid, readings: list[_Reading], widths: list[int]) -> Floats:
+    """P(yes) for each question. A table of answers alone is finished in the grid's own memory."""
     in_place = all(reading.kind == "yes-no" for reading in readings)
-    cells = grid.codes if in_place else np.empty((len(grid.items), len(questions)))
-    blocks = np.split(cells, np.cumsum([len(group) for group in asked])[:-1], axis=1)
+    if in_place and grid.answers is not None:
+        for row in grid.codes:
+            row[row < 0] = grid.answers[(-1 - row[row < 0]).astype(int)]
+        return grid.codes
+    cells = grid.codes if in_place else np.empty((len(grid.items), sum(widths)))
+    blocks = np.split(cells, np.cumsum(widths)[:-1], axis=1)
     for index, (reading, block) in enumerate(zip(readings, blocks, strict=True)):
         if reading.words:
             block[:] = derive.word_cells(Column(grid, index), reading.words)
         elif reading.thresholds:
             block[:] = derive.threshold_cells(Column(grid, index), reading.thresholds)
-        elif reading.kind == "yes-no" and not _is_plain(grid, index):
+        elif reading.kind == "yes-no" and not grid.plain[index]:
             block[:, 0] = Column(grid, index).chances()
         elif reading.kind == "yes-no" and not in_place:
             block[:, 0] = grid.codes[:, index]
-    table = Table(grid.items, tuple(questions), cells)
-    _report(grid, readings, table)
-    return table
+    return cells
 
 
 def _report(grid: Grid, readings: list[_Reading], table: Table) -> None:
     """Log how each column was read, with like columns on one line."""
     unknown = np.isnan(table.cells)
-    soft = ((table.cells > 0) & (table.cells < 1)).any(axis=0)
-    is_soft = dict(zip(table.questions, soft.tolist(), strict=True))
+    soft = np.flatnonzero(((table.cells > 0) & (table.cells < 1)).any(axis=0))
+    probabilities = {table.questions[q] for q in soft}
     groups: dict[str, list[str]] = {}
     for heading, reading in zip(grid.headings, readings, strict=True):
         if reading.kind == "yes-no":
-            label, text = "probability" if is_soft[heading] else "yes/no", heading
+            label, text = "probability" if heading in probabilities else "yes/no", heading
         elif reading.words:
             label, text = "category", f"{heading} ({_some(reading.words)})"
         elif reading.thresholds:
@@ -172,7 +177,11 @@ def _report(grid: Grid, readings: list[_Reading], table: Table) -> None:
             label, text = "ignored", heading
         groups.setdefault(label, []).append(text)
 
-    counts = {"item": len(table.items), "question": len(is_soft), "unknown cell": unknown.sum()}
+    counts = {
+        "item": len(table.items),
+        "question": len(table.questions),
+        "unknown cell": unknown.sum(),
+    }
     size = ", ".join(f"{n:,} {noun}{'s' * int(n > 1)}" for noun, n in counts.items() if n)
     lines = [f"{grid.path}: {size}"]
     for label, texts in groups.items():
