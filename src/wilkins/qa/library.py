@@ -33,6 +33,7 @@ class Contents:
     read: int  # the files that the latest change made it read
     skipped: dict[str, str]  # causes, by file
     other_files: int  # pictures, programs and the like
+    index: str  # the folder in the cache, which is safe to delete
 
 
 class Library:
@@ -77,7 +78,7 @@ class Library:
         self._state: tuple[Snapshot, Corpus] | None = None
         snapshot, _ = self._look(rebuild=rebuild)
         if not snapshot.corpus.count() and not snapshot.skipped:
-            log.warning("%s holds no documents.", path)
+            log.warning("%s holds no text, Markdown, HTML, PDF, Office or CSV documents.", path)
 
     def ask(self, question: str) -> Answer:
         """An answer with its quotes, or a refusal if the documents hold none."""
@@ -108,8 +109,8 @@ class Library:
         """How much is indexed, and which files are not."""
         snapshot, _ = self._current()
         index, read = snapshot.corpus, len(snapshot.read)
-        skipped = dict(snapshot.skipped)
-        return Contents(index.count(), index.size(), read, skipped, snapshot.other_files)
+        skipped, home = dict(snapshot.skipped), str(self._store.home)
+        return Contents(index.count(), index.size(), read, skipped, snapshot.other_files, home)
 
     def refresh(self) -> None:
         """Take in what has changed now, rather than at the next call."""
@@ -145,7 +146,7 @@ class Library:
             return state
 
     def _report_skipped(self, snapshot: Snapshot) -> None:
-        if snapshot.skipped and self._store.root.is_file():
+        if snapshot.skipped and not snapshot.corpus.count() and self._store.root.is_file():
             raise InputError(f"{self._path}: {next(iter(snapshot.skipped.values()))}.")
         news = [name for name, why in snapshot.skipped.items() if self._warned.get(name) != why]
         unnamed = set([name for name in news if name not in snapshot.read][_MOST_REMINDERS:])
@@ -160,13 +161,14 @@ class Library:
 def resolve(path: StrPath) -> Path:
     """The real path of a folder or file of documents."""
     try:
-        root = Path(path).expanduser().resolve(strict=True)
+        given = Path(path).expanduser()
+        root = given.resolve(strict=True)
     except (OSError, RuntimeError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: {cause}. Give a folder, a file or a .jsonl corpus.") from error
     if not (root.is_dir() or root.is_file()):
         raise InputError(f"{path} is a pipe or a device. Save it as a file first.")
-    return root
+    return root if root.is_dir() else given.parent.resolve() / given.name  # its name gives its type
 
 
 def _checked(question: str) -> str:

@@ -86,3 +86,17 @@ def test_bad_input_is_one_message(wilkins, tmp_path, monkeypatch, arguments, mes
     run = wilkins("qa", *arguments)
     assert (run.status, run.out) == (2, "")
     assert message in run.err.splitlines()[-1]
+
+
+def test_a_question_may_start_with_a_dash(wilkins, folder):
+    for command in ("ask", "search"):
+        assert SENTENCE in wilkins("qa", command, f"--descale: {QUESTION}", "--in", folder).out
+    assert "No such option: --jsno" in wilkins("qa", "ask", "--jsno").err
+
+
+def test_a_partly_scanned_file_is_searched_and_still_reported(wilkins, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(make.pdf(make.text_at(72, 700, SENTENCE), make.SCAN))
+    for _ in range(2):
+        run = wilkins("qa", "ask", QUESTION, "--in", tmp_path / "a.pdf")
+        assert SENTENCE in run.out
+        assert "skipped a.pdf: only its scanned pages (2)" in run.err

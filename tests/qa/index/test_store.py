@@ -25,7 +25,7 @@ def folder(tmp_path):
 @pytest.fixture
 def old_files(monkeypatch):
     """Treat files as old enough for their stamps to be trusted."""
-    monkeypatch.setattr(folders, "_COARSEST_CLOCK", -1)
+    monkeypatch.setattr(folders, "_FINE_TICK", -1)
 
 
 def texts(snapshot):
@@ -80,8 +80,8 @@ def test_an_edit_with_size_and_time_restored_shows(folder, old_files):
 
 
 def test_an_edit_within_one_tick_of_a_coarse_clock_shows(folder, monkeypatch):
-    now = folder.stat().st_mtime_ns
-    monkeypatch.setattr(folders, "_COARSEST_CLOCK", 10**12)
+    now = int(folder.stat().st_mtime) * 10**9
+    monkeypatch.setattr(folders, "_COARSE_TICK", 10**12)
     monkeypatch.setattr(folders, "stamp_of", lambda status: (status.st_size, now, now, 0))
     running = Store(folder)
     running.refresh()
@@ -235,4 +235,25 @@ def test_commands_at_once_read_each_file_once(folder):
     command = [sys.executable, "-c", KILLED, folder, "0"]
     runs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
     assert sorted(int(run.communicate()[0]) for run in runs) == [0, 0, 3]
+    assert texts(Store(folder).refresh()) == on_disk(folder)
+
+
+def test_ctrl_c_keeps_the_files_already_read(folder):
+    def interrupt(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Store(folder, progress=interrupt).refresh()
+    snapshot = Store(folder).refresh()
+    assert (snapshot.read, texts(snapshot)) == ({"c.txt"}, on_disk(folder))
+
+
+def test_a_file_that_would_not_open_is_tried_again(folder, old_files, monkeypatch):
+    def denied(doc_id, path, read):
+        return loading.Loaded(doc_id, problem="Permission denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "_load", denied)
+        assert len(Store(folder).refresh().skipped) == 3
     assert texts(Store(folder).refresh()) == on_disk(folder)

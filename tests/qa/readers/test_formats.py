@@ -84,6 +84,18 @@ def test_csv_as_people_save_it(text):
     assert "Model: K2 | Price: 3,5" in read("x.csv", text).text.split("\n")
 
 
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        ("Model,Weight\n,kg\nK2,3", "Model: K2 | Weight kg: 3"),
+        (",May,,June,\nTown,In,Out,In,Out\nYork,,,,4", "Town: York | June Out: 4"),
+        ("Model,Old,New,Note\nK2,yes,yes,\nK9,no,yes,", "Model: K2 | Old: yes | New: yes"),
+    ],
+)
+def test_a_header_may_have_a_second_row(text, row):
+    assert read("x.csv", text).text.split("\n")[0] == row
+
+
 def test_csv_lines_count_the_lines_inside_cells():
     document = read("x.csv", 'Model,Note\nK2,"two\nlines"\n\nK9,last')
     assert "Note: two lines" in document.text
@@ -166,12 +178,13 @@ def test_pdf_bookmarks_are_its_headings():
 
 def test_pdf_names_its_scanned_pages():
     document = read("x.pdf", make.pdf(make.text_at(72, 700, SENTENCE), make.SCAN))
-    assert "scanned pages were not read (2)" in document.notice
+    assert "only its scanned pages (2)" in document.notice
 
 
 def test_docx_accepts_tracked_changes_and_spreads_merged_cells():
     word = make.word(SENTENCE)
-    changes = "<w:del><w:r><w:delText>one</w:delText></w:r></w:del><w:ins><w:r><w:t>two</w:t></w:r></w:ins>"
+    changes = "<w:del><w:r><w:delText>one</w:delText></w:r></w:del>"
+    changes += "<w:ins><w:r><w:t>two</w:t></w:r></w:ins>"
     control = f"<w:sdt {nsdecls('w')}><w:sdtContent><w:p>{changes}</w:p></w:sdtContent></w:sdt>"
     word.element.body.insert(0, parse_xml(control))
     word.tables[0].cell(1, 0).merge(word.tables[0].cell(2, 0)).text = "K5"

@@ -1,7 +1,10 @@
 """`qa ask`, `qa search` and `qa index`."""
 
+import re
+import sys
 import textwrap
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from wilkins.qa.agent.protocols import Answer, Evidence
 
 app = typer.Typer()
+
+_DASHES_ARE_TEXT = {"ignore_unknown_options": True}  # as in "--force does what?"
 
 Question = Annotated[str | None, typer.Argument(metavar="[QUESTION]", show_default=False)]
 Questions = Annotated[
@@ -34,7 +39,7 @@ DocumentsOrSample = Annotated[
 ]
 
 
-@app.command()
+@app.command(context_settings=_DASHES_ARE_TEXT)
 def ask(
     question: Question = None,
     questions: Questions = None,
@@ -61,7 +66,7 @@ def ask(
         say_answer(answer)
 
 
-@app.command()
+@app.command(context_settings=_DASHES_ARE_TEXT)
 def search(
     question: Question = None,
     questions: Questions = None,
@@ -113,6 +118,7 @@ def index(
         f"{_counted(contents.documents, 'document')} in {_counted(contents.passages, 'passage')}; "
         f"{_counted(contents.read, 'file')} read now."
     )
+    say(f"The index is in {contents.index}")
     if contents.other_files:
         say(f"Left out {_counted(contents.other_files, 'file')} of other types.")
     if contents.skipped:
@@ -124,6 +130,8 @@ def index(
 def _asked(question: str | None, questions: Path | None) -> list[str]:
     from wilkins.qa.cases import read_cases
 
+    if question and re.fullmatch(r"--\S+", question) and "--" not in sys.argv:
+        raise InputError(f"No such option: {question}. To ask about it, put -- before it.")
     if question is not None and questions is None:
         return [question]
     if questions is not None and question is None:
@@ -151,9 +159,14 @@ def _say_question(number: int, question: str) -> None:
 def say_answer(answer: "Answer") -> None:
     """Print an answer, then each quote under the place where it stands."""
     say(answer.answer)
-    for number, evidence in enumerate(answer.evidence, 1):
-        say(f"\n[{number}] {_place(evidence)}")
-        say(textwrap.indent(evidence.quote, "    > ", lambda line: True))
+    order = answer.citations.index
+    by_place = sorted(
+        answer.evidence, key=lambda evidence: (order(evidence.doc_id), evidence.start)
+    )
+    for number, (place, quotes) in enumerate(groupby(by_place, key=_place), 1):
+        say(f"\n[{number}] {place}")
+        for evidence in quotes:
+            say(textwrap.indent(evidence.quote, "    > ", lambda line: True))
 
 
 def _place(evidence: "Evidence") -> str:

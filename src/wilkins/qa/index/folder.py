@@ -12,7 +12,10 @@ from wilkins.qa.readers import is_document
 # Size, modification time, change time and inode. Programs can set the second, but not the third.
 Stamp = tuple[int, int, int, int]
 
-_COARSEST_CLOCK = 2_000_000_000  # nanoseconds: FAT keeps times to two seconds
+# How long a file's times can stand still, in nanoseconds: two seconds where they are whole seconds
+# (FAT), and elsewhere a few ticks of the system's timer.
+_SECOND = 10**9
+_COARSE_TICK, _FINE_TICK = 2 * _SECOND, _SECOND // 20
 
 
 @dataclass
@@ -33,8 +36,10 @@ class Listing:
     def settled(self, doc_id: str) -> Stamp | None:
         """A file's stamp, unless it is so recent that another edit could leave it the same."""
         _, modified, changed, _ = stamp = self.stamps[doc_id]
-        age = min(abs(self.taken - modified), abs(self.taken - changed))
-        return stamp if age > _COARSEST_CLOCK else None
+        for moment in (modified, changed):
+            if abs(self.taken - moment) <= (_FINE_TICK if moment % _SECOND else _COARSE_TICK):
+                return None
+        return stamp
 
 
 def stamp_of(status: os.stat_result) -> Stamp:

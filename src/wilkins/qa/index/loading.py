@@ -25,7 +25,7 @@ class Loaded(NamedTuple):
     problem: str = ""
 
 
-def digest_of(path: str, *, limit: int) -> str:
+def digest_of(path: str, *, limit: int = MAX_FILE_BYTES) -> str:
     """The digest of a file of up to `limit` bytes, or empty."""
     try:
         with Path(path).open("rb") as file:

@@ -9,8 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import tantivy
-
 from wilkins.files import write_atomic
 from wilkins.qa.index.folder import Stamp, stamp_of
 
@@ -97,5 +95,4 @@ def _header(body: bytes) -> bytes:
 @cache
 def _recipe() -> int:
     sources = [path.read_bytes() for glob in _RECIPE for path in sorted(_PACKAGE.glob(glob))]
-    libraries = f"{tantivy.__version__} {unicodedata.unidata_version}".encode()
-    return zlib.crc32(b"".join([libraries, *sources]))
+    return zlib.crc32(b"".join([unicodedata.unidata_version.encode(), *sources]))

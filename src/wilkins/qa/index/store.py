@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[float, float | None], None]  # done, and the total if it is known
 
 _WRITER_BYTES = 200_000_000
-_CHECKPOINT_SECONDS = 15.0  # the most work that a crash can lose, besides the files in hand
+_CHECKPOINT_SECONDS = 5.0  # the most work that a crash can lose, besides the files in hand
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,10 @@ class Store:
             now = (listing.stamps, listing.skipped, segment_stamps(self._segments))
             if now == self._basis:
                 return self._snapshot
-        self._snapshot = None
+        last, self._snapshot = self._snapshot, None
         with self._lock():
             try:
-                self._snapshot = self._update(None if rebuild else self._load())
+                self._snapshot = self._update(None if rebuild else self._load(), last)
             except Damaged:
                 log.info("The index of %s is damaged, so it is being rebuilt.", self.root)
                 try:
@@ -108,7 +108,7 @@ class Store:
                 manifest.save(self._manifest)
         return manifest
 
-    def _update(self, manifest: Manifest | None) -> Snapshot:
+    def _update(self, manifest: Manifest | None, last: Snapshot | None = None) -> Snapshot:
         listing = scan(self.root, avoid=self._cache)
         with reading():
             if manifest is None:
@@ -131,7 +131,9 @@ class Store:
         problems = {name: entry.problem for name, entry in manifest.files.items() if entry.problem}
         skipped = dict(sorted({**listing.skipped, **problems}.items()))
         stamps = {name: entry.stamp for name, entry in manifest.files.items()}
-        self._basis = (stamps, listing.skipped, segment_stamps(self._segments))
+        was, self._basis = self._basis, (stamps, listing.skipped, segment_stamps(self._segments))
+        if last and (last.skipped, was[-1]) == (skipped, self._basis[-1]):
+            return last
         with reading():
             index.reload()
             segments = json.loads((self._segments / "meta.json").read_bytes())["segments"]
@@ -184,19 +186,25 @@ class Store:
     def _add_files(
         self, writer: tantivy.IndexWriter, manifest: Manifest, listing: Listing, names: list[str]
     ) -> None:
+        def checkpoint() -> float:
+            writer.commit()
+            manifest.save(self._manifest)
+            return time.monotonic()
+
         saved = time.monotonic()
-        with closing(load((name, listing.paths[name]) for name in names)) as results:
-            for done, (name, digest, document, problem) in enumerate(results, 1):
-                if document:
-                    records.add(writer, records.cut(document), is_file=True)
-                    if document.notice:
-                        log.warning("%s: %s.", name, document.notice)
-                manifest.files[name] = Entry(listing.settled(name), digest, problem)
-                self._progress(done, len(names))
-                if time.monotonic() - saved > _CHECKPOINT_SECONDS:
-                    writer.commit()
-                    manifest.save(self._manifest)
-                    saved = time.monotonic()
+        try:
+            with closing(load((name, listing.paths[name]) for name in names)) as results:
+                for done, (name, digest, document, problem) in enumerate(results, 1):
+                    if document:
+                        records.add(writer, records.cut(document), is_file=True)
+                        problem = document.notice
+                    manifest.files[name] = Entry(listing.settled(name), digest, problem)
+                    self._progress(done, len(names))
+                    if time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                        saved = checkpoint()
+        except KeyboardInterrupt:
+            checkpoint()
+            raise
 
     def _add_corpus(self, writer: tantivy.IndexWriter, stamp: Stamp | None) -> Entry:
         digest = digest_of(str(self.root), limit=MAX_CORPUS_BYTES)
@@ -211,7 +219,8 @@ def _changed(listing: Listing, files: dict[str, Entry]) -> Iterator[str]:
     """The files to read. Those that were only touched get their new stamps in `files`."""
     for name, stamp in listing.stamps.items():
         entry = files.get(name, Entry())
-        if entry.stamp == stamp:
+        # A file that could not be opened may open now, though it has not changed.
+        if entry.stamp == stamp and (entry.digest or not digest_of(listing.paths[name])):
             continue
         if entry.digest and entry.digest == digest_of(listing.paths[name], limit=MAX_CORPUS_BYTES):
             files[name] = entry._replace(stamp=listing.settled(name))

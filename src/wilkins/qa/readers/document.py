@@ -36,7 +36,7 @@ class Document:
     text: str
     sections: tuple[Section, ...] = ()
     lines: tuple[tuple[int, int], ...] = ()
-    notice: str = ""  # about a part of the file that could not be read
+    notice: str = ""  # the part of the file that was skipped, if any
 
 
 def line_at(text: str, lines: Sequence[tuple[int, int]], offset: int) -> int:
@@ -61,7 +61,7 @@ class Draft:
 
     def __init__(self, title: str = "") -> None:
         self.title = title
-        self.notice = ""  # about a part of the file that could not be read
+        self.notice = ""  # the part of the file that was skipped, if any
         self._parts: list[str] = []
         self._size = 0
         self._lines: list[tuple[int, int]] = []

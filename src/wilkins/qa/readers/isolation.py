@@ -32,10 +32,10 @@ class Readers:
         self._children: list[subprocess.Popen[bytes]] = []
         self._closed = False
 
-    def read(self, data: bytes, doc_id: str) -> Document:
+    def read(self, data: bytes, doc_id: str, *, again: bool = False) -> Document:
         """`read_document`, in a child."""
         try:
-            child = self._idle.get_nowait()
+            child = self._start() if again else self._idle.get_nowait()
         except Empty:
             child = self._start()
         assert child.stdin and child.stdout
@@ -48,6 +48,8 @@ class Readers:
             _stop(child)
             if time.monotonic() - started >= MAX_SECONDS:
                 raise Unreadable(f"not read within {MAX_SECONDS:g} s. Split it") from error
+            if not again:  # an earlier file or another program may have been the cause
+                return self.read(data, doc_id, again=True)
             raise Unreadable(
                 "broken or too large: it crashed its reader. Open it and save it again"
             ) from error

@@ -114,7 +114,7 @@ def _document(record: Any) -> Document:
         raise ValueError('no "text" string')
     if isinstance(title, dict | list):
         raise ValueError('"title" is not a string')
-    title = "" if title is None else str(title)
+    title = "" if title is None else str(title)[:_MAX_ID]
     return Document(well_formed(str(doc_id)), well_formed(title), well_formed(text))
 
 
@@ -126,6 +126,8 @@ def _lines(path: Path) -> Generator[str, None, None]:
             # A long file may start in plain ASCII, which says nothing of its encoding.
             blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(MAX_LINE), b"")
             sample = next((block for block in blocks if not block.isascii() or 0 in block), b"")
+            if 0 in sample:  # UTF-16, in which a line's end may be half of a pair of bytes
+                sample += file.read(len(sample) % 2)
             encoding = detect(sample, name=str(path))
             file.seek(0)
             with io.TextIOWrapper(file, encoding) as text:

@@ -1,4 +1,4 @@
-"""Markdown, kept as written and line for line, except that table rows gain their headers."""
+"""Markdown, line for line as written, but with headers on table rows and no embedded pictures."""
 
 import re
 
@@ -10,15 +10,16 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:.*\n){1,100}?)(?:---|\.\.\.)[ \t]*\n
 _TITLE = re.compile(r"^title:(.+)", re.MULTILINE)
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\u3000]+|(?=[\u3400-\u9fff]))(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*$")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _DIVIDER_CELL = re.compile(r":?-+:?")
+_EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
 _BAR = re.compile(r"(?<!\\)\|")
 _DECORATION = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|\{#[\w-]+\}|\*\*|`")
 
 
 def read(data: bytes, name: str) -> Draft:
     """A Markdown file."""
-    text = text_of(data, name)
+    text = _EMBEDDED_FILE.sub("", text_of(data, name))
     front = _FRONT_MATTER.match(text)
     title = _TITLE.search(front[1]) if front else None
     draft = Draft(title[1].strip().strip("\"'") if title else "")

@@ -57,10 +57,12 @@ def read(data: bytes, name: str) -> Draft:
 
     draft = Draft("" if _DEFAULT_TITLE.search(title) else title)
     add_pages(draft, _without_running_heads(pages, heights), bookmarks)
+    if len(pages) > 4:  # a picture at either end is a cover
+        unread = {page: cause for page, cause in unread.items() if 1 < page < len(pages)}
     if unread:
         listed = ", ".join(map(str, list(unread)[:10])) + ", ..." * (len(unread) > 10)
         causes = " or ".join(sorted(set(unread.values())))
-        draft.notice = f"{causes} pages were not read ({listed}). Run OCR on it"
+        draft.notice = f"only its {causes} pages ({listed}); the rest was read. Run OCR on it"
     return draft
 
 

@@ -68,4 +68,4 @@ def _add_chart(draft: Draft, chart: Any) -> None:
             if len(rows) > 1:
                 add_table(draft, rows, header_rows=1)
     except (ValueError, NotImplementedError):  # python-pptx does not know every kind of chart
-        draft.notice = "the figures of a chart could not be read"
+        draft.notice = "only the figures of a chart; the rest was read"

@@ -5,7 +5,7 @@ A row then reads alone, in a quote or a prompt: `Model: K2 | Weight: 3 kg`.
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import accumulate, chain, islice, zip_longest
 
 from wilkins.qa.readers.document import Draft, one_line
 
@@ -13,6 +13,7 @@ Row = tuple[int | None, Sequence[str]]  # the source line, if there is one, and 
 
 _TITLE_ROWS = 10  # how far down to look for the header
 _LONGEST_HEADER = 100  # characters; a longer cell is prose
+_LONGEST_UNIT = 10
 _NUMBER = re.compile(r"[-+$€£¥]?(?!(?:19|20)\d\d$)\d[\d,.]*%?")  # a year may head a column
 
 
@@ -34,14 +35,14 @@ def row_text(headers: Sequence[str], cells: Sequence[str]) -> str:
 def add_table(draft: Draft, rows: Iterable[Row], *, header_rows: int | None = None) -> None:
     """Append a table. If the format does not say how many rows are headers, find them."""
     filled = ((at, row) for at, row in enumerate(rows) if any(cell.strip() for cell in row[1]))
-    places, top = [], []
-    for at, row in islice(filled, _TITLE_ROWS):
-        places.append(at)
-        top.append(row)
+    opening = dict(islice(filled, _TITLE_ROWS))
+    places, top = list(opening), list(opening.values())
     cells = [[one_line(cell) for cell in row] for _, row in top]
     first, end = _find_header(cells, places) if header_rows is None else (0, header_rows)
     if end >= len(top):
         first = end = 0
+    if header_rows is None and end - first == 2:
+        cells[first] = _spread(cells[first])
     columns = zip_longest(*cells[first:end], fillvalue="")
     headers = [" ".join(dict.fromkeys(filter(None, column))).rstrip(":：") for column in columns]
     for line, row in top[:first]:
@@ -71,7 +72,18 @@ def _find_header(rows: list[list[str]], places: list[int]) -> tuple[int, int]:
         return at, at + 2
     if at and widths[at - 1] > 1 and _is_grouped(rows, at - 1):
         return at - 1, at + 1
-    return (at, at + 1) if are_labels(rows[at]) else (0, 0)
+    if not are_labels(rows[at]):
+        return 0, 0
+    return at, at + 1 + (at + 2 < len(rows) and _are_units(rows[at + 1], below=rows[at + 2]))
+
+
+def _are_units(row: list[str], *, below: list[str]) -> bool:
+    """Whether a row names no item, and has only short words that stand over numbers."""
+    pairs = [(cell, value) for cell, value in zip(row, below, strict=False) if cell]
+    return not row[0] and all(
+        len(cell) <= _LONGEST_UNIT and not has_figures([cell]) and has_figures([value])
+        for cell, value in pairs
+    )
 
 
 def has_figures(row: Sequence[str]) -> bool:
@@ -80,14 +92,24 @@ def has_figures(row: Sequence[str]) -> bool:
 
 
 def _is_grouped(rows: list[list[str]], at: int) -> bool:
-    """Whether row `at` has a merged cell over several columns that the next row names."""
-    if at + 2 >= len(rows) or not (are_labels(rows[at]) and are_labels(rows[at + 1])):
+    """Whether row `at` has a cell over several columns that the next row names.
+
+    CSV cannot merge, and leaves the rest of such a cell empty: then names below must repeat.
+    """
+    if at + 2 >= len(rows) or has_figures(rows[at + 1]) or not are_labels(rows[at]):
         return False
     upper, lower = rows[at], rows[at + 1]
-    return any(
-        upper[n] and upper[n] == upper[n - 1] and lower[n] != lower[n - 1]
+    names = list(filter(None, lower))
+    spread = _spread(upper) if len(set(names)) < len(names) else upper
+    return are_labels(lower) and any(
+        spread[n] and spread[n] == spread[n - 1] and "" != lower[n] != lower[n - 1] != ""
         for n in range(1, min(len(upper), len(lower)))
     )
+
+
+def _spread(row: list[str]) -> list[str]:
+    """A row in which each empty cell repeats the one to its left."""
+    return list(accumulate(row, lambda left, cell: cell or left))
 
 
 def are_labels(row: list[str]) -> bool:

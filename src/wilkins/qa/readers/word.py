@@ -78,7 +78,7 @@ def _outline_level(element: Element) -> int | None:
 
 def _value(element: Element, path: str, default: str | None = None) -> str | None:
     found = element.find("/".join(map(qn, path.split("/"))))
-    return None if found is None else found.get(_VALUE, default)  # type: ignore[no-any-return]
+    return None if found is None else found.get(_VALUE, default)
 
 
 def _within(element: Element, *tags: str) -> Iterator[Element]:
