@@ -83,6 +83,9 @@ class Endpoint:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
         return vectors
 
+    def close(self) -> None:
+        self._client.close()
+
     def _choice(self, messages: Any, max_tokens: int, **options: Any) -> Any:
         """The reply's first choice, or None. The client does not validate it."""
         field = self._limit_field

@@ -1,5 +1,200 @@
 """`key tabulate` and `key grow`."""
 
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from wilkins.cli.options import BaseUrl, Json, ModelName, Revision
+from wilkins.cli.output import progress, say, say_json
+from wilkins.errors import InputError
+
+if TYPE_CHECKING:
+    from wilkins.key.oracle.oracle import Oracle
+
 app = typer.Typer()
+
+Items = Annotated[
+    Path, typer.Argument(metavar="ITEMS", help="The items: a line each, or a column of a CSV.")
+]
+Questions = Annotated[Path, typer.Argument(metavar="QUESTIONS", help="The questions, likewise.")]
+Prompt = Annotated[
+    str | None,
+    typer.Option(
+        "--prompt",
+        metavar="TEMPLATE",
+        help="A text with {item} and {question}, or a file of it. By default, the contest's.",
+    ),
+]
+Device = Annotated[
+    str | None,
+    typer.Option(
+        "--device", metavar="D", help="cpu, cuda, cuda:N or mps. By default, the fastest."
+    ),
+]
+Dtype = Annotated[
+    str | None,
+    typer.Option(
+        "--dtype",
+        metavar="T",
+        help="float32, bfloat16 or float16. By default, what suits --device.",
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler", metavar="ADDRESS", help="A Dask scheduler. Each worker loads the model."
+    ),
+]
+Concurrency = Annotated[
+    int | None,
+    typer.Option("--concurrency", metavar="N", help="Requests to --base-url at once; 8 if unset."),
+]
+
+
+def choose_oracle(
+    model: str | None,
+    revision: str | None,
+    base_url: str | None,
+    prompt: str | None = None,
+    device: str | None = None,
+    dtype: str | None = None,
+    scheduler: str | None = None,
+    concurrency: int | None = None,
+) -> "Oracle":
+    """The oracle that the flags name. With none, it is the contest's."""
+    from wilkins.key.oracle.oracle import Oracle
+    from wilkins.key.oracle.prompt import read_template
+
+    if base_url is not None and model is None:
+        raise InputError("--base-url needs --model, the name of one of the server's models.")
+    flags: dict[str, Any] = {
+        "model": model,
+        "revision": revision,
+        "base_url": base_url,
+        "prompt": None if prompt is None else read_template(prompt),
+        "device": device,
+        "dtype": dtype,
+        "scheduler": scheduler,
+        "concurrency": concurrency,
+    }
+    return Oracle(**{name: value for name, value in flags.items() if value is not None})
+
+
+def _named(model: str | None) -> str:
+    """Insist on a name, rather than download six gigabytes that nobody asked for."""
+    if model is None:
+        from wilkins.key.oracle.oracle import OFFICIAL_MODEL
+
+        raise InputError(f"Name the model to ask with --model. The contest's is {OFFICIAL_MODEL}.")
+    return model
+
+
+def _check_not_input(out: Path, *inputs: Path | None) -> None:
+    for path in inputs:
+        if path is not None and out.exists() and out.samefile(path):
+            raise InputError(f"{out} is one of the inputs. Choose another name for -o.")
+
+
+@app.command()
+def tabulate(
+    items: Items,
+    questions: Questions,
+    out: Annotated[Path, typer.Option("-o", "--out", metavar="TABLE.csv", help="Where to write.")],
+    model: ModelName = None,
+    revision: Revision = None,
+    base_url: BaseUrl = None,
+    prompt: Prompt = None,
+    device: Device = None,
+    dtype: Dtype = None,
+    scheduler: Scheduler = None,
+    concurrency: Concurrency = None,
+    as_json: Json = False,
+) -> None:
+    """Ask a model every question about every item, and write the table of P(yes)."""
+    from wilkins.files import check_writable
+    from wilkins.key.formats.lists import read_items, read_questions
+    from wilkins.key.formats.table import write_table
+    from wilkins.key.oracle.tabulate import tabulate
+
+    oracle = choose_oracle(
+        _named(model), revision, base_url, prompt, device, dtype, scheduler, concurrency
+    )
+    names = read_items(items), read_questions(questions)
+    if out.suffix.lower() not in (".csv", ".tsv"):
+        raise InputError(f"{out}: the name must end in .csv or .tsv.")
+    check_writable(out)
+    _check_not_input(out, items, questions)
+    with progress("Asking") as update:
+        table = tabulate(*names, oracle, progress=update)
+    write_table(table, out)
+
+    yes = float((table.cells > 0.5).mean())
+    ties = int((abs(table.cells - 0.5) < 0.4).sum())
+    if as_json:
+        sizes = {"items": len(table.items), "questions": len(table.questions)}
+        say_json({"out": str(out), "model": oracle.describe(), **sizes, "yes": yes, "ties": ties})
+    else:
+        say(f"Wrote {out}: {len(table.items):,} items by {len(table.questions):,} questions.")
+        say(f"Answered by {oracle.describe()}: {yes:.0%} yes. Near ties: {ties:,}.")
+
+
+@app.command()
+def grow(
+    items: Items,
+    questions: Questions,
+    out: Annotated[
+        Path, typer.Option("-o", "--out", metavar="OUT", help="The key: .json, or .zip to submit.")
+    ],
+    model: ModelName = None,
+    revision: Revision = None,
+    base_url: BaseUrl = None,
+    flip: Annotated[
+        float, typer.Option(metavar="P", help="The share of answers to expect wrong.")
+    ] = 0.001,
+    prior: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="Rows of an item and its weight.")
+    ] = None,
+    budget: Annotated[int, typer.Option(metavar="N", help="The most calls in a round.")] = 15,
+    cost: Annotated[float, typer.Option(metavar="C", help="What a call costs, out of 1.")] = 0.02,
+    prompt: Prompt = None,
+    device: Device = None,
+    dtype: Dtype = None,
+    scheduler: Scheduler = None,
+    concurrency: Concurrency = None,
+    as_json: Json = False,
+) -> None:
+    """Make a key with a model, asking it only for the cells that the key needs."""
+    import numpy as np
+
+    from wilkins.key.formats.export import check_output, save_key
+    from wilkins.key.formats.lists import read_items, read_prior, read_questions
+    from wilkins.key.oracle.grow import forecast_note, grow_key
+    from wilkins.key.scoring import ceiling, score_key
+    from wilkins.key.values import Rules
+
+    oracle = choose_oracle(
+        _named(model), revision, base_url, prompt, device, dtype, scheduler, concurrency
+    )
+    names = read_items(items), read_questions(questions)
+    weights = None if prior is None else read_prior(prior, names[0])
+    rules = Rules(budget, cost)
+    check_output(out, rules)
+    _check_not_input(out, items, questions, prior)
+    with progress("Growing") as update:
+        key = grow_key(*names, oracle, flip=flip, prior=weights, rules=rules, progress=update)
+    save_key(key, out)
+
+    score, best = score_key(key, flip=flip), ceiling(key.prior, rules)
+    if as_json:
+        cells = int(np.isfinite(key.table.cells).sum())
+        report = {"out": str(out), "model": oracle.describe(), **asdict(score), "ceiling": best}
+        say_json({**report, "cells": cells, "forecast": True, "note": forecast_note(key)})
+    else:
+        say(f"Wrote {out}, a key to {len(key.table.items):,} items by {oracle.describe()}.")
+        say(
+            f"Forecast score {score.score:.2f} (ceiling {best:.2f}): {score.found:.1%} found, "
+            f"in {score.mean_calls:.2f} calls on average, with {flip:.1%} of answers wrong."
+        )
+        say(forecast_note(key))

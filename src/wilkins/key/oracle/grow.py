@@ -1,0 +1,60 @@
+"""Make a key by asking a model for a small part of the table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wilkins.errors import InputError
+from wilkins.key.oracle.answers import Progress, open_answers
+from wilkins.key.oracle.grower import grow
+from wilkins.key.oracle.oracle import Oracle
+from wilkins.key.values import CONTEST_RULES, Floats, Key, Rules, Table
+
+CELLS_PER_ITEM = 25  # the first estimate; the run's own pace takes over as the key grows
+
+
+def grow_key(
+    items: Sequence[str],
+    questions: Sequence[str],
+    oracle: Oracle,
+    *,
+    flip: float = 0.001,
+    prior: Floats | Sequence[float] | None = None,
+    rules: Rules | None = None,
+    progress: Progress | None = None,
+) -> Key:
+    """A key for the oracle's answers. Its table is NaN in the cells that were never asked.
+
+    An item whose `prior` weight is zero is asked only the questions on its own path.
+    """
+    rules = rules or CONTEST_RULES
+    if not 0 <= flip <= 0.5:
+        raise InputError(f"The share of wrong answers must be from 0 to 0.5, not {flip}.")
+    weights = np.ones(len(items)) if prior is None else np.asarray(prior, dtype=np.float64)
+    usable = np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
+    if prior is not None and not (weights.shape == (len(items),) and usable):
+        raise InputError("The prior needs a weight of 0 or more for each item, and one above 0.")
+
+    with open_answers(items, questions, oracle, progress) as answers:
+        weights = weights / weights.sum()
+        weighty = np.count_nonzero(weights)
+        trunk = weighty * min(CELLS_PER_ITEM, len(questions))
+        followers = (len(items) - weighty) * min(np.log2(weighty), rules.budget, len(questions))
+
+        def estimate(share: float) -> None:
+            tally = answers.tally
+            tally.expected = int(tally.done + (1 - share) * max(trunk, tally.done) + followers)
+
+        policy, cells = grow(answers.ask, len(questions), weights, rules, flip, on_round=estimate)
+    return Key(Table(tuple(items), tuple(questions), cells), policy, rules, weights, flip)
+
+
+def forecast_note(key: Key) -> str:
+    """How much of a grown key's table is known, and what its score makes of the rest."""
+    cells = key.table.cells
+    known = int(np.isfinite(cells).sum())
+    return (
+        f"The score is a forecast. The model gave {known:,} of the table's {cells.size:,} cells, "
+        f"{known / len(cells):.1f} per item. An unknown cell counts as a coin toss, never as a "
+        "known answer, and a near tie by how likely it is to flip on another machine."
+    )

@@ -1,0 +1,132 @@
+"""Where prompts are answered: in this process, by a server, or on a Dask cluster."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from wilkins.key.oracle.oracle import Oracle
+from wilkins.key.oracle.store import Identity
+from wilkins.models import check_choice
+from wilkins.models.verdicts import Prompt, Respondent, Verdict
+
+T = TypeVar("T")
+
+# Cells between two writes to the store: some 20 seconds of a model of a few billion weights.
+CPU_BATCH, GPU_BATCH = 72, 2048
+
+
+class Workers(Protocol):
+    identity: Identity
+    batch: int  # the prompts that one `submit` should bring
+
+    def width(self) -> int:
+        """How many batches should be under way at once. Raises if none can ever finish."""
+
+    def submit(self, prompts: Sequence[Prompt]) -> Future[list[Verdict]]: ...
+
+    def close(self) -> None: ...
+
+
+def open_workers(oracle: Oracle) -> Workers:
+    """The workers that `oracle` asks for. No model is loaded until it is needed."""
+    if oracle.scheduler is not None:
+        from wilkins.key.oracle.cluster import Cluster
+
+        return Cluster(oracle, oracle.scheduler)
+    return Here(oracle) if oracle.base_url is None else Server(oracle, oracle.base_url)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a local model comes to on some machine."""
+
+    identity: Identity
+    batch: int
+
+
+def set_up(oracle: Oracle) -> Setup:
+    """Settle the revision and dtype that `oracle` leaves open, without loading its weights."""
+    check_choice(oracle.model, oracle.revision, None)
+    from wilkins.models.local import choose_device, choose_dtype, exact_revision
+
+    device = choose_device(oracle.device)
+    dtype = choose_dtype(oracle.dtype, device)
+    folder = Path(oracle.model)
+    name = str(folder.resolve()) if folder.is_dir() else oracle.model
+    identity = Identity(
+        name, exact_revision(oracle.model, oracle.revision), dtype, "", oracle.prompt
+    )
+    return Setup(identity, GPU_BATCH if device.type == "cuda" else CPU_BATCH)
+
+
+def load(identity: Identity, device: str | None) -> Respondent:
+    """The local model that `identity` names."""
+    from wilkins.models.local import LocalModel
+    from wilkins.models.local_verdicts import LocalRespondent
+
+    revision = None if Path(identity.model).is_dir() else identity.revision
+    return LocalRespondent(
+        LocalModel(identity.model, revision=revision, device=device, dtype=identity.dtype)
+    )
+
+
+class Here:
+    """A local model on the calling thread, where Ctrl-C reaches it."""
+
+    def __init__(self, oracle: Oracle) -> None:
+        setup = set_up(oracle)
+        self.identity, self.batch = setup.identity, setup.batch
+        self._device = oracle.device
+        self._respondent: Respondent | None = None
+
+    def width(self) -> int:
+        return 1
+
+    def submit(self, prompts: Sequence[Prompt]) -> Future[list[Verdict]]:
+        respondent = self._respondent = self._respondent or load(self.identity, self._device)
+        future: Future[list[Verdict]] = Future()
+        future.set_result(respondent.verdicts(prompts))
+        return future
+
+    def close(self) -> None:
+        self._respondent = None
+
+
+class Server:
+    """A request for each cell, several at a time."""
+
+    batch = 1
+
+    def __init__(self, oracle: Oracle, base_url: str) -> None:
+        check_choice(oracle.model, oracle.revision, base_url)
+        from wilkins.models.endpoint_verdicts import EndpointRespondent
+
+        self._respondent = EndpointRespondent(oracle.model, base_url)
+        self._width = oracle.concurrency
+        self.identity = Identity(oracle.model, "", "", self._respondent.endpoint.url, oracle.prompt)
+
+    def width(self) -> int:
+        return self._width
+
+    def submit(self, prompts: Sequence[Prompt]) -> Future[list[Verdict]]:
+        return in_background(lambda: self._respondent.verdicts(prompts))
+
+    def close(self) -> None:
+        self._respondent.endpoint.close()
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Run `work` on a daemon thread. A pool's threads would hold up Ctrl-C until they time out."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
