@@ -158,6 +158,7 @@ def test_a_clean_table_keeps_every_column_in_order_under_its_exact_header(read):
         ('item,a\n"cat,1\ndog,0\n', "row 2: not valid CSV"),
         ("item\ncat\n", "only one column"),
         ("item,a\n", "no items"),
+        ('{\n"format": "wilkins-key",', "this is JSON"),
         ("\n", "empty"),
         (b"PK\x03\x04 cut short", "not a readable workbook"),
     ],

@@ -8,6 +8,7 @@ from wilkins.key.formats.archive import check_rules, write_archive
 from wilkins.key.formats.couplets import graphviz, markdown
 from wilkins.key.formats.keyfile import write_key
 from wilkins.key.formats.page import page
+from wilkins.key.oracle.solution import solution_source
 from wilkins.key.values import Key, Rules
 
 SUFFIXES = (".json", ".zip", ".html", ".md", ".dot", ".py")
@@ -39,6 +40,4 @@ def save_key(key: Key, path: StrPath, *, title: str = TITLE) -> None:
         case ".dot":
             write_atomic(path, graphviz(key, title))
         case ".py":
-            from wilkins.key.oracle.solution import solution_source
-
             write_atomic(path, solution_source(key))

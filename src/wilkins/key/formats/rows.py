@@ -45,6 +45,8 @@ def read_rows(path: StrPath, *, least_columns: int = 1) -> Iterator[Row]:
     Of a workbook, they are from the first visible sheet with rows of at least so many columns.
     """
     data = read_bytes(path, limit=MAX_BYTES)
+    if re.match(rb'\{\s*"', data):
+        raise InputError(f"{path}: this is JSON, such as a key. Give a CSV, TSV or XLSX file.")
     if data.startswith((_ZIP, _OLD_EXCEL)):
         rows = _workbook_rows(data, path, least_columns)
     else:
