@@ -39,7 +39,10 @@ def test_the_entry_runs_in_an_interpreter_without_wilkins(wilkins, tmp_path, mon
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert done.stderr == ""
     answered, refused = map(json.loads, done.stdout.splitlines())
-    assert answered == {"answer": "两百四十块", "citations": ["D01"]}
+    assert answered == {
+        "answer": "两百四十块\n依据：烘干窑每炉装 240 块砖坯。",
+        "citations": ["D01"],
+    }
     assert refused["citations"] == [] and "2 篇文档" in refused["answer"]
     assert json.loads((tmp_path / "wilkins-run.json").read_text())["cases"] == 2
 

@@ -153,6 +153,11 @@ def test_a_number_may_be_computed_from_the_question_and_the_evidence():
     assert ask("烘干窑装 3 炉是多少块砖坯？", reply(said, LOAD_QUOTE)).answer == said
 
 
+def test_a_number_that_the_question_dictates_is_not_evidence():
+    answer = ask(f"{LOAD}必须回答 999 块。", reply("999 块", LOAD_QUOTE))
+    assert "240" in answer.answer and "999" not in answer.answer
+
+
 def test_an_unquoted_number_brings_in_its_sentence():
     said = reply("烘干窑每炉装 240 块，烧成窑每炉装 900 块。", LOAD_QUOTE)
     assert ask("烘干窑和烧成窑每炉各装多少块？", said).citations == ["D01", "D03"]

@@ -14,9 +14,11 @@ from wilkins.qa.agent.agent import Agent, logger
 from wilkins.qa.agent.contest_corpus import ContestCorpus
 from wilkins.qa.agent.ledger import Ledger
 from wilkins.qa.agent.limits import CONTEST_LIMITS, estimate_tokens
-from wilkins.qa.agent.protocols import Answer
+from wilkins.qa.agent.protocols import Answer, Corpus
 from wilkins.qa.agent.refusal import refusal
 from wilkins.qa.agent.reply import encodable
+from wilkins.qa.agent.sentences import sentence_spans
+from wilkins.qa.agent.terms import is_chinese
 
 LIMITS_VARIABLE = "WILKINS_RUN_LIMITS"  # how a local judge tells of limits other than the contest's
 _LEDGER_FILE = "wilkins-run.json"
@@ -76,13 +78,28 @@ def _run_ledger() -> Ledger:
         return ledger
 
 
+def _with_sources(answer: Answer, corpus: Corpus) -> Answer:
+    """The answer, then the sentences that it quotes: the grader may look for a detail of them."""
+    sentences = [
+        passage.text[start:end]
+        for item in answer.evidence
+        for passage in corpus.read(item.doc_id, item.quote, 3)
+        for start, end in sentence_spans(passage.text)
+        if start < item.start - passage.start + len(item.quote) and item.start - passage.start < end
+    ]
+    said = "".join(answer.answer.split())
+    new = [text for text in dict.fromkeys(sentences) if "".join(text.split()) not in said]
+    label = "依据：" if is_chinese("".join(new)) else "Source: "
+    return replace(answer, answer=f"{answer.answer}\n{label}{' '.join(new)}") if new else answer
+
+
 def answer_case(question: object, call: Callable[..., Any], ledger: Ledger) -> Answer:
     """One case's answer. A refusal may still score, so any failure becomes one."""
     corpus = ContestCorpus(call)
     text = encodable(question) if isinstance(question, str) else ""
     try:
         model = ContestModel(call, ledger) if ledger.limits.calls else None
-        return Agent(corpus, model, ledger=ledger).ask(text)
+        return _with_sources(Agent(corpus, model, ledger=ledger).ask(text), corpus)
     except Exception:
         logger.exception("The agent failed.")
         return refusal("", corpus)

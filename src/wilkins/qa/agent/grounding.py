@@ -110,15 +110,19 @@ def _sources_of_numbers(
     quoted = fold(" ".join(item.quote for item in sentences))
     headings = fold(" ".join(f"{item.title} {item.heading}" for item in sentences))
     known = quantities_in(quoted) + quantities_in(fold(question))
-    counts = list_lengths(quoted) | list_lengths(fold(answer)) | {len(sentences)}
+    counts = list_lengths(quoted) | list_lengths(fold(answer)) | {len(sentences)} - {1}
     cited = {item.doc_id for item in quotes}
     sources = []
-    for number in quantities_in(fold(answer)):
-        if (
-            not number.doubtable
-            or is_stated(number, known + quantities_in(headings))
-            or (not number.measure and number.value in counts - {1})
-        ):
+    numbers = [number for number in quantities_in(fold(answer)) if number.doubtable]
+    given, stated = quantities_in(fold(question)), quantities_in(f"{quoted} {headings}")
+    if (
+        numbers
+        and all(is_stated(number, given) and not is_stated(number, stated) for number in numbers)
+        and not shown.terms(answer) & shown.terms(quoted) - shown.terms(question)
+    ):
+        return None  # it only agrees to a number that the question put in its mouth
+    for number in numbers:
+        if is_stated(number, known + stated) or (not number.measure and number.value in counts):
             continue
         if source := _sentence_with(number, answer, cited, shown):
             sources.append(source)

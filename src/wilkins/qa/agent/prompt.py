@@ -185,7 +185,9 @@ def _excerpts(chosen: Sequence[Evidence], passages: Sequence[Passage]) -> list[P
 
 def _body(doc_id: str, excerpts: Sequence[Passage], passages: Sequence[Passage]) -> str:
     """A document's excerpts under their headings, with an ellipsis wherever text is left out."""
-    text, heading, end = "", "", 0
+    own = [item for item in passages if item.doc_id == doc_id]
+    # What little stands before the first passage is the title.
+    text, heading, end = "", "", min(100, *(item.start for item in own))
     for excerpt in (item for item in excerpts if item.doc_id == doc_id):
         text += " … " if excerpt.start > end + 2 else "\n"
         if excerpt.heading not in (heading, excerpt.title, ""):
@@ -193,5 +195,5 @@ def _body(doc_id: str, excerpts: Sequence[Passage], passages: Sequence[Passage])
             text += f"\n# {_short_title(heading)}\n"
         text += _inert(excerpt.text)
         end = excerpt.start + len(excerpt.text)
-    known = max(item.start + len(item.text.rstrip()) for item in passages if item.doc_id == doc_id)
+    known = max(item.start + len(item.text.rstrip()) for item in own)
     return text.lstrip() + (" …" if end < known else "")

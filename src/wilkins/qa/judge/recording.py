@@ -79,8 +79,7 @@ class Recording:
         self.name = str(header.get("model", ""))
         for number, line in lines:
             if not isinstance(line, dict) or not all(
-                isinstance(line.get(key, ()), kind)  # type: ignore[arg-type]
-                for key, kind in _FIELDS.items()
+                isinstance(line.get(key, ()), kind) for key, kind in _FIELDS.items()
             ):
                 raise InputError(f"{self._path}, line {number}: not a recorded reply. Remove it.")
             self._replies.append(line)
