@@ -113,7 +113,7 @@ def run_bm25s(corpus: Path, questions: list[str], with_numba: bool) -> dict[str,
         texts = [f"{record['title']} {record['text']}" for record in map(json.loads, lines)]
     engine = bm25s.BM25()
     engine.index(tokens(texts, ids=True), show_progress=False)
-    engine.save(corpus.with_name("bm25s"))
+    engine.save(Path(os.environ["WILKINS_CACHE"], "bm25s"))
     figures = {"index s": time.perf_counter() - started, "index CPU s": time.process_time() - cpu}
     figures["searches/s"] = rate(lambda: search_all(engine), len(questions))
     figures["peak MB"] = peak_megabytes()
@@ -132,10 +132,11 @@ def apart(run: Callable[..., dict[str, float]], *arguments: object) -> dict[str,
 
 
 def search(arguments: argparse.Namespace, scratch: Path, questions: list[str]) -> None:
-    corpus = scratch / "corpus.jsonl"
-    with corpus.open("w", encoding="utf-8") as file:
-        for record in islice(passages(arguments.sets), arguments.passages):
-            print(json.dumps(record, ensure_ascii=False), file=file)
+    corpus = arguments.corpus or scratch / "corpus.jsonl"
+    if not corpus.exists():
+        with corpus.open("w", encoding="utf-8") as file:
+            for record in islice(passages(arguments.sets), arguments.passages):
+                print(json.dumps(record, ensure_ascii=False), file=file)
     print(f"{corpus.stat().st_size / 1e6:,.0f} MB, {len(questions)} questions", flush=True)
     ours = apart(run_wilkins, corpus, questions)
     if not arguments.alone:
@@ -171,6 +172,7 @@ def main() -> None:
     parser.add_argument("sets", type=Path, nargs="+", metavar="SETDIR")
     parser.add_argument("--passages", type=int, default=100_000)
     parser.add_argument("--files", type=int, default=5000, help="each of 20 passages")
+    parser.add_argument("--corpus", type=Path, help="keep the passages here, or reuse them")
     parser.add_argument("--numba", action="store_true", help="also time bm25s's Numba backend")
     parser.add_argument("--alone", action="store_true", help="leave out bm25s")
     arguments = parser.parse_args()

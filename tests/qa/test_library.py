@@ -71,7 +71,7 @@ def test_without_follow_changes_wait_for_refresh(tmp_path):
 def test_damage_that_only_a_search_meets_is_repaired(tmp_path, monkeypatch):
     (tmp_path / "a.txt").write_text("The kettle holds two litres.")
     with monkeypatch.context() as patch:
-        patch.setattr(records, "_to_json", lambda record: "rotten")
+        patch.setattr(records.Record, "packed", lambda record: b"rotten")
         library = Library(tmp_path)
     assert library.ask("How many litres does the kettle hold?").citations == ["a.txt"]
 

@@ -39,9 +39,9 @@ def passage_spans(document: Document) -> Iterator[tuple[int, int, Section]]:
 def _end(text: str, start: int, stop: int) -> int:
     """Where the passage that starts at `start` should end, in a section that ends at `stop`."""
     ahead = text[start : min(start + PASSAGE_BYTES, stop)]
-    room = len(ahead.encode()[:PASSAGE_BYTES].decode(errors="ignore"))
-    if start + room == stop:
+    if start + len(ahead) == stop and len(ahead.encode()) <= PASSAGE_BYTES:
         return stop
+    room = len(ahead.encode()[:PASSAGE_BYTES].decode(errors="ignore"))
     # Aim at equal parts, so that a section does not end in a scrap.
     aim = start + (stop - start) // ceil((stop - start) / room)
     for pattern in _BREAKS:

@@ -1,10 +1,11 @@
 """What tantivy holds: a record per passage, from which the whole document can be put together."""
 
-import json
+import marshal
 import re
 import zlib
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ NAME_UNITS = 5  # a title is looked up by this many of its first words or charac
 
 _UNIT = re.compile(rf"[{CJK}]|[^\W_{CJK}]{{1,64}}")
 _QUALIFIER = re.compile(r"(?<=\S) ?\([^()]*\)$")
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_BURST = 500  # passages handed over at once: waking tantivy's thread for each costs both threads
 
 
 def _schema() -> tantivy.Schema:
@@ -55,7 +56,14 @@ class Record(NamedTuple):
     @classmethod
     def of(cls, stored: tantivy.Document) -> "Record":
         """The record in what tantivy returns."""
-        return cls(*json.loads(stored["record"][0].decode()))
+        try:
+            return cls(*marshal.loads(stored["record"][0]))
+        except (EOFError, TypeError) as error:
+            raise ValueError("a record cannot be read") from error
+
+    def packed(self) -> bytes:
+        """The record as tantivy stores it. JSON would take ten times as long."""
+        return marshal.dumps(tuple(self), 4)
 
     def passage(self, score: float = 0.0) -> Passage:
         """The record as the agent sees it."""
@@ -118,23 +126,45 @@ def join(records: list[Record]) -> Document:
     return Document(records[0].doc_id, records[0].title, text, tuple(sections), tuple(lines))
 
 
-def add(writer: tantivy.IndexWriter, records: Iterable[Record], *, is_file: bool) -> None:
-    """Index one document. A file is also found by its name, whatever its title."""
-    for number, record in enumerate(records):
-        stored = tantivy.Document()
-        words = f"{record.context} {record.text}"
-        content = words.encode()
-        if number == 0:
-            stored.add_boolean("first", True)
-            stored.add_text("name", " ".join(name_units(record.title)[:NAME_UNITS]))
-            if is_file:
-                file_name = PurePosixPath(record.doc_id).stem.replace("_", " ")
-                words += "" if file_name == record.title else f" {file_name}"
-        if record.text:
-            stored.add_text("terms", spaced_terms(words))
-        stored.add_text("doc_id", record.doc_id)
-        stored.add_unsigned("start", record.start)
-        # Names the content, for cached vectors. Two checksums cost a fifth of one real hash.
-        stored.add_unsigned("key", zlib.crc32(content) << 31 ^ zlib.adler32(content))
-        stored.add_bytes("record", _to_json(record).encode())
-        writer.add_document(stored)
+class Feeder:
+    """Adds documents to a tantivy writer."""
+
+    def __init__(self, writer: tantivy.IndexWriter) -> None:
+        self._writer = writer
+        self._waiting: deque[tantivy.Document] = deque()
+
+    def add(self, document: Document, *, is_file: bool) -> None:
+        """Index a document. A file is also found by its name, whatever its title."""
+        name = PurePosixPath(document.doc_id).stem.replace("_", " ") if is_file else ""
+        for number, record in enumerate(cut(document)):
+            extra = name if number == 0 and name != record.title else ""
+            self._waiting.append(_stored(record, extra, is_first=number == 0))
+            if len(self._waiting) >= _BURST:
+                self._hand_over()
+
+    def commit(self) -> None:
+        """Make all changes so far last, at once."""
+        self._hand_over()
+        self._writer.commit()
+
+    def _hand_over(self) -> None:
+        # One native call, so that Ctrl-C cannot fall between taking a passage and adding it.
+        waiting = self._waiting
+        list(map(self._writer.add_document, map(deque.popleft, [waiting] * len(waiting))))
+
+
+def _stored(record: Record, extra_words: str, *, is_first: bool) -> tantivy.Document:
+    stored = tantivy.Document()
+    words = f"{record.context} {record.text}"
+    if is_first:
+        stored.add_boolean("first", True)
+        stored.add_text("name", " ".join(name_units(record.title)[:NAME_UNITS]))
+    if record.text:
+        stored.add_text("terms", spaced_terms(f"{words} {extra_words}"))
+    stored.add_text("doc_id", record.doc_id)
+    stored.add_unsigned("start", record.start)
+    # Names the content, for cached vectors. Two checksums cost a fifth of one real hash.
+    content = words.encode()
+    stored.add_unsigned("key", zlib.crc32(content) << 31 ^ zlib.adler32(content))
+    stored.add_bytes("record", record.packed())
+    return stored

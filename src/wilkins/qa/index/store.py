@@ -19,12 +19,12 @@ from filelock import FileLock, Timeout
 
 from wilkins.errors import WilkinsError
 from wilkins.files import cache_root
-from wilkins.qa.index import records
 from wilkins.qa.index.corpus import Damaged, IndexCorpus, reading
 from wilkins.qa.index.folder import Listing, Stamp, scan
 from wilkins.qa.index.home import index_home
 from wilkins.qa.index.loading import digest_of, load
 from wilkins.qa.index.manifest import Entry, Manifest, seal, segment_stamps
+from wilkins.qa.index.records import SCHEMA, Feeder
 from wilkins.qa.readers.jsonl import MAX_CORPUS_BYTES, is_corpus, read_corpus
 
 log = logging.getLogger(__name__)
@@ -115,7 +115,7 @@ class Store:
                 self._manifest.unlink(missing_ok=True)
                 shutil.rmtree(self._segments, ignore_errors=True)
                 self._segments.mkdir()
-                manifest, index = Manifest(), tantivy.Index(records.SCHEMA, str(self._segments))
+                manifest, index = Manifest(), tantivy.Index(SCHEMA, str(self._segments))
             else:
                 index = tantivy.Index.open(str(self._segments))
             index.config_reader("manual")
@@ -166,11 +166,12 @@ class Store:
                 else:
                     for name in stale:
                         writer.delete_documents_by_term("doc_id", name)
+                feeder = Feeder(writer)
                 if whole_corpus:
-                    files[changed[0]] = self._add_corpus(writer, listing.settled(changed[0]))
+                    files[changed[0]] = self._add_corpus(feeder, listing.settled(changed[0]))
                 else:
-                    self._add_files(writer, manifest, listing, changed)
-                writer.commit()
+                    self._add_files(feeder, manifest, listing, changed)
+                feeder.commit()
         except BaseException:
             with suppress(ValueError):
                 writer.rollback()
@@ -184,10 +185,10 @@ class Store:
         manifest.save(self._manifest)
 
     def _add_files(
-        self, writer: tantivy.IndexWriter, manifest: Manifest, listing: Listing, names: list[str]
+        self, feeder: Feeder, manifest: Manifest, listing: Listing, names: list[str]
     ) -> None:
         def checkpoint() -> float:
-            writer.commit()
+            feeder.commit()
             manifest.save(self._manifest)
             return time.monotonic()
 
@@ -196,7 +197,7 @@ class Store:
             with closing(load((name, listing.paths[name]) for name in names)) as results:
                 for done, (name, digest, document, problem) in enumerate(results, 1):
                     if document:
-                        records.add(writer, records.cut(document), is_file=True)
+                        feeder.add(document, is_file=True)
                         problem = document.notice
                     manifest.files[name] = Entry(listing.settled(name), digest, problem)
                     self._progress(done, len(names))
@@ -206,10 +207,10 @@ class Store:
             checkpoint()
             raise
 
-    def _add_corpus(self, writer: tantivy.IndexWriter, stamp: Stamp | None) -> Entry:
+    def _add_corpus(self, feeder: Feeder, stamp: Stamp | None) -> Entry:
         digest = digest_of(str(self.root), limit=MAX_CORPUS_BYTES)
         for done, document in enumerate(read_corpus(self.root), 1):
-            records.add(writer, records.cut(document), is_file=False)
+            feeder.add(document, is_file=False)
             if done % 1000 == 0:
                 self._progress(done, None)
         return Entry(stamp, digest)
