@@ -12,38 +12,44 @@ from itertools import combinations
 from operator import mul
 from typing import NamedTuple
 
+from wilkins.qa.agent.grammar import COORDINATION
 from wilkins.qa.agent.matching import Match, Query, Reader, Shares
+from wilkins.qa.agent.question import Part
 from wilkins.qa.agent.terms import mentions
 
 Chain = tuple[Match, ...]
 
-_HEADS = 8  # documents, then pairs, that are tried with every other document
+_HEADS = 6  # documents, then pairs, that are tried with every other document
 
 
 class ChainSigns(NamedTuple):
-    """What speaks for a chain."""
+    """What speaks for a chain, with the weight of each sign as its default."""
 
-    covered: float
-    near: float
-    in_title: float
-    phrases: float
-    each: float
-    weakest: float
-    formed: float
-    closeness: float
-    named: float
-    title_link: float
-    title_like: float
-    name_link: float
-    second: float
-    third: float
-    long: float
-    listed: float
-    listed_each: float
-    listed_weakest: float
+    covered: float = 2.3  # the share of the question that is anywhere in the chain
+    near: float = 2.3  # ... in each document's best sentence
+    in_title: float = 4.7  # ... in titles that the question mostly says
+    phrases: float = 2.2  # ... in the same word order
+    each: float = 5.4  # the documents' mean BM25
+    weakest: float = 0.6  # what the least useful document adds
+    formed: float = 3.1  # a matching sentence holds the kind of thing asked for
+    closeness: float = 12.0
+    named: float = 2.7  # titles that the question says exactly
+    title_link: float = 1.7
+    title_like: float = 1.3
+    name_link: float = 3.0
+    second: float = -3.9  # the cost of a second document
+    third: float = -5.7
+    long: float = 1.3  # a long question needs more documents
+    vague: float = -2.4  # one in words that the corpus lacks does not
+    clauses: float = 1.1
+    listed: float = -0.8  # "A and B" needs two documents,
+    listed_each: float = 3.8
+    listed_weakest: float = -0.1
+    untitled: float = 1.0
+    sequel: float = 3.9
 
 
-CHAIN_WEIGHTS = ChainSigns(8, 6, 4, 3, 4, 4, 2, 12, 1, 3, 1, 3, -6, -7, 1, 1, 0, 0)
+CHAIN_WEIGHTS = ChainSigns()
 
 
 def chances(scores: Sequence[float]) -> list[float]:
@@ -74,8 +80,9 @@ class Link(NamedTuple):
 class Chains:
     """The likely chains among `matches`, best first, each with its chance."""
 
-    def __init__(self, query: Query, matches: Sequence[Match], reader: Reader) -> None:
-        self.query = query
+    def __init__(self, part: Part, query: Query, matches: Sequence[Match], reader: Reader) -> None:
+        self.part, self.query = part, query
+        self._listed = bool(COORDINATION.search(query.folded))
         self._reader = reader
         self._links: dict[frozenset[Match], Link] = {}
         self._holders = Counter(name for match in matches for name in match.names)
@@ -93,10 +100,13 @@ class Chains:
             for chain in longer:
                 self.signs[chain] = self._signs(chain)
                 scores[chain] = log_odds(self.signs[chain], CHAIN_WEIGHTS)
-            heads = sorted(longer, key=scores.__getitem__, reverse=True)[:_HEADS]
+            best = sorted(longer, key=scores.__getitem__, reverse=True)
+            heads = best[:_HEADS]
+            if best and len(best[0]) == 2:  # only what did well in a pair is tried as a third
+                matches = list(dict.fromkeys(m for pair in best for m in pair))[: 3 * _HEADS]
         ranked = sorted(scores, key=scores.__getitem__, reverse=True)
         self.chance = dict(zip(ranked, chances([scores[chain] for chain in ranked]), strict=True))
-        members = dict.fromkeys(matches, 0.0)
+        members = dict.fromkeys(order, 0.0)
         for chain, chance in self.chance.items():
             for match in chain:
                 members[match] += chance
@@ -117,7 +127,7 @@ class Chains:
             for source, target in (one, other), (other, one):
                 if source.title == target.title or not target.title_terms:
                     continue
-                whole = sum(target.title_terms.values())
+                whole = target.title_mass
                 if not target.named and mentions(source.folded, target.title):
                     near = source.names.get(target.title, 0.5)
                     title, by = max(title, min(1, whole) ** 0.5 * (1 + near) / 2), target.title
@@ -146,18 +156,20 @@ class Chains:
             weakest=weakest,
             formed=max(match.formed for match in chain),
             closeness=sum(match.closeness for match in chain) / size,
-            named=sum(
-                {m.title: min(1, sum(m.title_terms.values())) for m in chain if m.named}.values()
-            ),
+            named=sum({m.title: min(1, m.title_mass) for m in chain if m.named}.values()),
             title_link=sum(link.title for link in links),
             title_like=sum(link.title_like for link in links),
             name_link=sum(link.shared for link in links),
             second=size > 1,
             third=size > 2,
             long=(size - 1) * math.log(query.length / 8),
-            listed=query.coordinated * (size == 2),
-            listed_each=query.coordinated * (size == 2) * each,
-            listed_weakest=query.coordinated * (size == 2) * weakest,
+            vague=(size - 1) * query.unknown,
+            clauses=(size - 1) * (len(self.part.clauses) > 1),
+            untitled=(size == 2) * self._listed * (1 - max(match.titled for match in chain)),
+            sequel=sum(link.title + link.shared for link in links) * weakest / max(1, size - 1),
+            listed=self._listed * (size == 2),
+            listed_each=self._listed * (size == 2) * each,
+            listed_weakest=self._listed * (size == 2) * weakest,
         )
 
     def to_cite(self) -> list[Match]:

@@ -1,4 +1,4 @@
-"""What the grammar of a question says about its answer. Patterns for questions expect folded text."""
+"""What the grammar of a question, once folded, says about its answer."""
 
 import re
 
@@ -6,7 +6,7 @@ from wilkins.qa.agent.terms import CJK
 
 INTERROGATIVE = re.compile(
     r"为什么|为何|什么(?:时候|时间|地方|样)?|啥|哪[一几]?[个些里儿种位类项条家]?|多长时间|多少|多[久大长高远快重宽深]"
-    r"|怎么[样办]?|怎样|如何|何[时地处种人]|谁|几(?!乎)|是否|能否|是不是|有没有|能不能|可不可以|[吗呢]"
+    r"|怎么(?![都也])[样办]?|怎样|如何|何[时地处种人]|谁|几(?!乎)|是否|能否|是不是|有没有|能不能|可不可以|[吗呢]"
     r"|\b(?:how(?: (?:many|much|long|often|soon))?|what|which|who[m]?|whose|when|where|why)\b"
 )
 # Words that frame a question and say nothing of its subject.
@@ -18,7 +18,6 @@ PARTICLES = frozenset(
     "的了是在和与及或有被把会要能就都也又还着得地之其这那该个我你他她它们为于从对由给叫"
 )
 COORDINATION = re.compile(r"[和与及、]|分别|各自|\b(?:and|or|both|same)\b")
-CODE = re.compile(r"(?<![A-Za-z0-9])[A-Za-z][A-Za-z0-9]*(?:[-_.][A-Za-z0-9]+|\d)+")
 
 _NUMBER = (
     r"(?:\d[\d,.]*|[一二两三四五六七八九十百千半]+|\b(?:one|two|three|four|five|six|seven|eight|nine"
@@ -29,8 +28,8 @@ _DURATION = (
     r"|(?:\w+ )?(?:ms|(?:milli)?second|minute|hour|day|week|month|year)s?\b)"
 )
 _DATE = (
-    r"\d+ ?[年月日号点]|世纪|[周期][一二三四五六日]|\d:\d\d|\b(?:1\d|20)\d\ds?\b|\bcentury|\b(?:January"
-    r"|February|March|April|May|June|July|August|(?:Septem|Octo|Novem|Decem)ber|[A-Z][a-z]+day)\b"
+    r"\d+ ?[年月日号点]|世纪|[周期][一二三四五六日]|\d:\d\d|\b(?:1\d|20)\d\ds?\b|\bcentury"
+    r"|\b(?:\w+uary|March|April|May|June|July|August|(?:Septem|Octo|Novem|Decem)ber|[A-Z]\w+day)\b"
 )
 _NAME = r"(?<=[\w,] )[A-Z][\w.]+(?: [A-Z][\w.]+)*"
 # What a question asks for, then how such an answer looks. The first that fits is used.
@@ -41,16 +40,19 @@ _ANSWER_FORMS = [
         (r"什么时[候间]|何时|哪一?[年天月]|几[点月号]|时间|日期|^\W*when\b|when\W*$"
          r"|(?:what|which) (?:year|date|day|month|time|century|decade)", _DATE),
         (r"比例|百分|[^频]率|程度|percent|\brate\b", r"[\d.]+ ?(?:[%％]|per ?cent)|百分之"),
-        (r"多少|几(?!乎)|多[大长高远重宽深]|how (?:many|much|old|far|large|big|tall|high)",
+        (r"多少|几(?!乎)|多[大长高远重宽深]|[数量额价]\W*$|how (?:many|much|old|far|large|big|tall|high)",
          rf"(?!一){_NUMBER}"),
         (r"命令|参数|选项|开关|字段|配置项|(?:what|which) (?:\w+ )?(?:command|option|flag|setting)",
          r"[A-Za-z]+[-_.][A-Za-z]+|--\w+|`[^`]+`|[a-z]+ [a-z]+(?=\W*[\u4e00-\u9fff])"),
         (r"为什么|为何|原因|\bwhy\b", r"因|由于|为了|because|due to|so that|in order to"),
-        (r"哪里|哪儿|何[处地]|地[点方]|在哪|^\W*where\b", r"位于|[在于]\w+[举省市县区国]|\b(?:in|at|near) [A-Z]\w+"),
+        (r"哪里|哪儿|何[处地]|地[点方]|在哪|^\W*where\b",
+         r"位于|[在于]\w+[举省市县区国]|\b(?:in|at|near) [A-Z]\w+"),
         (r"\bwho\b|\bname\b", _NAME),
     ]
 ]  # fmt: skip
-_UNIT = re.compile(r"(?:多少|几) ?(个?(?:毫秒|分钟|小时|工作日)|[秒天周次条倍元岁米]|[kmgt]b)")
+_UNIT = re.compile(
+    r"(?:多少|几) ?(个?(?:毫秒|分钟|小时|工作日)|[秒天周年次条倍元岁米台辆人]|[a-z]+)"
+)
 _FOCUS = re.compile(
     rf"(?:什么|哪[一几两]?[个些种位类项条家]?|多少|几)[个种]?(?P<after>[a-z {CJK}]{{2,8}})"
     rf"|(?P<before>[{CJK}]{{2,4}})[是为有叫](?:什么|多少|谁|哪|多)"

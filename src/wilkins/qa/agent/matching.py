@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from wilkins.qa.agent.grammar import (
-    CODE,
-    COORDINATION,
     FRAME,
     INTERROGATIVE,
     PARTICLES,
@@ -16,7 +14,6 @@ from wilkins.qa.agent.grammar import (
     focus,
 )
 from wilkins.qa.agent.protocols import Corpus, Evidence, Passage
-from wilkins.qa.agent.question import Part
 from wilkins.qa.agent.sentences import evidence_at, sentence_spans
 from wilkins.qa.agent.terms import CJK, bare_title, mentions, terms
 
@@ -24,15 +21,17 @@ Shares = list[float]  # for each term of a query, how much of its weight is matc
 
 _HAN = re.compile(f"[{CJK}]")
 _WORD_OR_RUN = re.compile(rf"[{CJK}]+|[^\s{CJK}]+")
-_PROPER = re.compile(
-    r"[A-ZÀ-Þ][\w'’-]*(?<![\u3400-\u9fff])(?: (?:of |de )?[A-ZÀ-Þ][\w'’-]*)*", re.ASCII
+_NAME_OR_CODE = re.compile(
+    r"[A-ZÀ-Þ][\wß-ɏ-]+(?: (?:of |de )?[A-ZÀ-Þ][\wß-ɏ-]*)*|[a-z]+_\w+", re.ASCII
 )
+_FOUR_CHARACTERS = re.compile(f"(?=([{CJK}]{{4}}))")
 _NO_SUCH_TERM = "qqzzxxjj"
 _MOST_TERMS = 120
+_USUAL_TERMS = 100  # in a passage
+_PASSAGES_EACH = 2  # speak for a long document; with more, its length would cover any question
 
 CHARACTER_WEIGHT = 0.35  # of a lone Chinese character beside a pair; it carries paraphrases
 PARTICLE_WEIGHT = 0.3  # of a pair that holds a particle, and so is seldom a word
-CONTEXT_WEIGHT = 0.6  # the most that a part's context weighs, beside the part itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +81,8 @@ class Reader:
 
 def subject_of(folded: str) -> str:
     """A question without the words that only make it a question."""
-    return FRAME.sub(" ", INTERROGATIVE.sub(" ", folded))
+    subject = FRAME.sub(" ", INTERROGATIVE.sub(" ", folded))
+    return subject if terms(subject) else folded
 
 
 def _weigh_run(run: str, rarity: dict[str, float]) -> Iterable[tuple[str, float]]:
@@ -105,115 +105,100 @@ def _weigh_run(run: str, rarity: dict[str, float]) -> Iterable[tuple[str, float]
 
 
 class Query:
-    """One part of a question, weighted. The weights of the terms that can be matched sum to 1."""
+    """A question, weighted. The weights of the terms that the corpus holds sum to 1."""
 
-    def __init__(self, part: Part, reader: Reader, first_found: Sequence[Passage]) -> None:
-        self.folded = reader.corpus.fold(part.text)
-        self.whole = f"{reader.corpus.fold(part.context)} {self.folded}"
+    def __init__(self, text: str, reader: Reader, first_found: Sequence[Passage]) -> None:
+        self.folded = reader.corpus.fold(text)
         self.spelling: dict[str, str] = {}  # a word that gives each term, to search with
-        self._held = [
-            frozenset[str]().union(*(sentence.terms for sentence in reader.sentences(passage)))
-            for passage in first_found
-        ]
-        own = self._weigh(self.folded, reader)
-        borrowed = self._weigh(reader.corpus.fold(part.context), reader)
-        scale = CONTEXT_WEIGHT * min(1, sum(own.values()) / (sum(borrowed.values()) or 1))
-        weights = {term: weight * scale for term, weight in borrowed.items()} | own
-        rarity = reader.rarities(term for term in weights if not _HAN.fullmatch(term))
-        self.terms = [term for term in weights if rarity.get(term, 0) < 1][:_MOST_TERMS]
-        self.mass = sum(weights[term] for term in self.terms) or 1.0
-        self.weights = [weights[term] / self.mass for term in self.terms]
-        self.unknown = 1 - min(1, self.mass / (sum(weights.values()) or 1))
-        self.length = max(
-            1, sum(min(1, 0.5 if _HAN.match(t) else 1) for t in terms(subject_of(self.folded)))
-        )
-        cut = terms(self.whole)
-        self.said = frozenset(cut)
-        self.pairs = list(dict.fromkeys(pairwise(cut)))
-        self.form = answer_form(self.folded)
-        named = terms(focus(self.folded))
-        self.focus = {term: own[term] for term in named if term in own}
-        self.coordinated = bool(COORDINATION.search(self.folded))
-
-    def _weigh(self, folded: str, reader: Reader) -> dict[str, float]:
-        subject = subject_of(folded)
-        if not terms(subject):
-            subject = folded
+        subject = subject_of(self.folded)
         rarity = reader.rarities(terms(subject))
+        weights = self._weigh(subject, rarity)
+        known = {term: weight for term, weight in weights.items() if rarity.get(term, 1) < 1}
+        self.unknown = 1 - sum(known.values()) / (sum(weights.values()) or 1)
+        self.focus = {term: weights[term] for term in terms(focus(self.folded)) if term in weights}
+        # Indexes do not count single characters, so they are counted in what was first found.
+        texts = [" ".join(s.folded for s in reader.sentences(p)) for p in first_found]
+        for character in _HAN.findall(subject):
+            holding = sum(character in text for text in texts)
+            if holding and character not in PARTICLES:
+                rare = 1 - math.log(holding) / math.log(len(texts) + 2)
+                known[character] = max(known.get(character, 0), CHARACTER_WEIGHT * rare)
+        self.terms = list(known)[:_MOST_TERMS]
+        self.mass = sum(known[term] for term in self.terms) or 1e-6
+        self.weights = [known[term] / self.mass for term in self.terms]
+        self.length = 1 + sum(0.5 if _HAN.match(term) else 1 for term in weights)  # in words
+        self.said = frozenset(terms(self.folded))
+        self.pairs = list(dict.fromkeys(pairwise(terms(subject))))
+        self.form = answer_form(self.folded)
+
+    def _weigh(self, subject: str, rarity: dict[str, float]) -> dict[str, float]:
         weights: dict[str, float] = {}
         for word in dict.fromkeys(_WORD_OR_RUN.findall(subject)):
             cut = terms(word)
-            if not _HAN.match(word):
+            if _HAN.match(word) and len(word) > 1:
+                for pair, weight in _weigh_run(word, rarity):
+                    self.spelling[pair] = pair
+                    weights[pair] = min(rarity[pair], weights.get(pair, 0) + weight)
+            elif not _HAN.match(word):
                 self.spelling |= dict.fromkeys(cut, word)
                 weights |= {term: rarity.get(term, 1) / math.sqrt(len(cut)) for term in cut}
-                continue
-            for pair, weight in _weigh_run(word, rarity):
-                self.spelling[pair] = pair
-                weights[pair] = min(rarity[pair], weights.get(pair, 0) + weight)
-            # The index has no counts for single characters, so they are counted in what was found.
-            for character in word:
-                holding = sum(character in held for held in self._held)
-                if holding and character not in PARTICLES:
-                    rare = 1 - math.log(holding) / math.log(len(self._held) + 2)
-                    weights[character] = CHARACTER_WEIGHT * rare
         return weights
 
-    def shares(self, *held: frozenset[str]) -> Shares:
-        """The weight of each term that one of `held` has."""
-        every = held[0].union(*held[1:])
-        return [w if t in every else 0.0 for t, w in zip(self.terms, self.weights, strict=True)]
+    def shares(self, held: frozenset[str]) -> Shares:
+        """The weight of each term, or 0 if it is not in `held`."""
+        return [w if t in held else 0.0 for t, w in zip(self.terms, self.weights, strict=True)]
 
     def has_form(self, sentence: Sentence) -> bool:
         """Whether `sentence` holds the kind of thing asked for, other than the question's own."""
         found = self.form.findall(sentence.evidence.quote) if self.form else []
-        return any(value.casefold() not in self.whole for value in found)
+        return any(value.casefold() not in self.folded for value in found)
 
 
 class Match:
-    """What some passages of one document hold of a query."""
+    """What one document holds of a query."""
 
-    def __init__(self, query: Query, passages: Sequence[Passage], reader: Reader) -> None:
-        self.passages = passages
-        self.doc_id = passages[0].doc_id
-        self.closeness = max(passage.closeness for passage in passages)
-        self.sentences = [s for passage in passages for s in reader.sentences(passage)]
-        self.shares = [query.shares(s.terms, s.header) for s in self.sentences]
-        self.strengths = [sum(shares) for shares in self.shares]
-        best = self.strengths.index(max(self.strengths))
-        self.near = self.shares[best]  # in the best sentence
-        self.anywhere = [max(column) for column in zip(*self.shares, strict=True)]
-        self.terms = frozenset[str]().union(*(s.terms | s.header for s in self.sentences))
-        damping = 0.4 + 0.6 * sum(len(s.pairs) for s in self.sentences) / 100
-        counts = [sum(map(bool, column)) for column in zip(*self.shares, strict=True)]
-        self.bm25 = sum(w * n / (n + damping) for w, n in zip(query.weights, counts, strict=True))
-        self.formed = max(
-            strength * query.has_form(sentence) if strength > self.strengths[best] / 2 else 0.0
-            for sentence, strength in zip(self.sentences, self.strengths, strict=True)
-        )
-        title = bare_title(reader.corpus.fold(passages[0].title))
-        self.title = title
-        self.title_terms = reader.rarities(terms(title))
-        said = sum(rare for term, rare in self.title_terms.items() if term in query.said)
-        self.titled = said / (sum(self.title_terms.values()) or 1)  # how much of it is asked about
-        self.named = mentions(query.whole, title)
-        self.in_title = [
-            self.titled**2 * share for share in query.shares(frozenset(self.title_terms))
-        ]
-        pairs = frozenset(pairwise(terms(title))).union(*(s.pairs for s in self.sentences))
-        self.phrases = [(pair in pairs) / len(query.pairs) for pair in query.pairs]
+    def __init__(self, query: Query, passages: Iterable[Passage], reader: Reader) -> None:
+        def promise(passage: Passage) -> float:
+            held = [s.terms | s.header for s in reader.sentences(passage)]
+            best = max(sum(query.shares(some)) for some in held)
+            return best + sum(query.shares(held[0].union(*held))) + 2 * passage.closeness
+
+        self.passages = list(passages)
+        if len(self.passages) > 1:
+            self.passages.sort(key=promise, reverse=True)
+        core = self.passages[:_PASSAGES_EACH]
+        self.doc_id = core[0].doc_id
+        self.closeness = max(passage.closeness for passage in core)
+        self.sentences = [sentence for passage in core for sentence in reader.sentences(passage)]
         self.folded = " ".join(sentence.folded for sentence in self.sentences)
-        self.names: dict[str, float] = {}  # what it could hand on, by its sentence's relevance
-        self._find_names(query, reader, self.strengths[best] or 1.0)
+        self.terms = frozenset[str]().union(*(s.terms | s.header for s in self.sentences))
+        self.anywhere = query.shares(self.terms)
 
-    def _find_names(self, query: Query, reader: Reader, top: float) -> None:
-        ranked = sorted(zip(self.strengths, self.sentences, strict=True), key=lambda pair: pair[0])
-        for strength, sentence in ranked:
-            quote = sentence.evidence.quote
-            names = [
-                reader.corpus.fold(name) for name in _PROPER.findall(quote) + CODE.findall(quote)
-            ]
-            if strength >= 0.6 * top:  # Chinese has no capitals: any four characters may be a name
-                names += re.findall(f"(?=([{CJK}]{{4}}))", sentence.folded)
-            self.names.update(dict.fromkeys(names, strength / top))
+        shares = [query.shares(s.terms | s.header) for s in self.sentences]
+        strengths = dict(zip(self.sentences, map(sum, shares), strict=True))
+        self.best = max(strengths, key=strengths.__getitem__)
+        self.near = query.shares(self.best.terms | self.best.header)
+        self.formed = max(strengths[s] * query.has_form(s) for s in self.sentences)
+        damping = 0.4 + 0.6 * sum(len(s.pairs) for s in self.sentences) / _USUAL_TERMS
+        counts = [sum(map(bool, column)) for column in zip(*shares, strict=True)]
+        self.bm25 = sum(w * n / (n + damping) for w, n in zip(query.weights, counts, strict=True))
+
+        self.title = bare_title(reader.corpus.fold(core[0].title))
+        self.title_terms = reader.rarities(terms(self.title))
+        self.title_mass = sum(self.title_terms.values()) or 1e-6
+        said = sum(rare for term, rare in self.title_terms.items() if term in query.said)
+        self.titled = said / self.title_mass  # how much of the title the question says
+        self.named = mentions(query.folded, self.title)
+        self.in_title = [self.titled**2 * w for w in query.shares(frozenset(self.title_terms))]
+        pairs = frozenset(pairwise(terms(self.title))).union(*(s.pairs for s in self.sentences))
+        self.phrases = [(pair in pairs) / len(query.pairs) for pair in query.pairs]
+
+        self.names: dict[str, float] = {}  # what it could hand on, by its sentence's relevance
+        for sentence in sorted(strengths, key=strengths.__getitem__):
+            relevance = strengths[sentence] / (strengths[self.best] or 1)
+            names = [name.casefold() for name in _NAME_OR_CODE.findall(sentence.evidence.quote)]
+            if relevance >= 0.6:  # Chinese has no capitals: any four characters may be a name
+                names += _FOUR_CHARACTERS.findall(sentence.folded)
+            self.names |= dict.fromkeys(names, relevance)
         self.names[self.title] = 1.0
-        self.names = {name: near for name, near in self.names.items() if name not in query.whole}
+        self.names = {name: near for name, near in self.names.items() if name not in query.folded}

@@ -4,112 +4,137 @@ import math
 from typing import NamedTuple
 
 from wilkins.qa.agent.chains import Chains, chances, log_odds
-from wilkins.qa.agent.matching import Match, Sentence
+from wilkins.qa.agent.matching import Match, Query, Reader, Sentence
 
 
 class SentenceSigns(NamedTuple):
-    """What speaks for a sentence as the one that holds the answer."""
+    """What speaks for a sentence as the one that answers, with each weight as its default."""
 
-    document: float
-    covered: float
-    own: float
-    alone: float
-    phrases: float
-    formed: float
-    focus: float
-    follows: float
-    first: float
-    length: float
-    asked_about: float
-    bridge: float
+    document: float = 0.6  # the log of its document's chance
+    passage: float = -1.1  # the share of the question in its passage
+    covered: float = 4.8  # ... in the sentence and its heading
+    clause: float = 2.1  # the share of the clause being answered
+    own: float = 0.3  # ... that the passage's other sentences lack
+    alone: float = -0.5  # ... that the other cited documents lack
+    phrases: float = -0.3
+    formed: float = 2.8
+    focus: float = 1.3
+    follows: float = 0.9  # the share in the sentence before
+    first: float = 0.7
+    length: float = 0.1
+    asked_about: float = -1.2  # the question names its document, so the answer is a hop away
+    bridge: float = 0.5  # it holds the name that links two cited documents
+    figure: float = 0.3  # it holds a number or a code
+    closeness: float = 8.0
 
 
 class AnswerSigns(NamedTuple):
-    """What speaks for there being an answer at all."""
+    """What speaks for there being an answer at all, with each weight as its default."""
 
-    bias: float
-    covered: float
-    near: float
-    phrases: float
-    unknown: float
-    form_missing: float
-    focus_missing: float
-    titled: float
-    lead: float
-    length: float
-    closeness: float
+    bias: float = -1.2
+    covered: float = 0.4
+    near: float = -0.4
+    phrases: float = 0.6
+    unknown: float = -2.6
+    surprise: float = -3.0
+    form: float = 1.2
+    form_missing: float = -1.9
+    focus_missing: float = -1.2
+    near_miss: float = -0.6
+    titled: float = 0.8
+    lead: float = 0.4
+    length: float = -0.6
+    words: float = 2.7
+    closeness: float = 8.0
 
 
-SENTENCE_WEIGHTS = SentenceSigns(1, 4, 3, 2, 2, 2, 1, 1, 0.5, 0.7, -1, 0)
-ANSWER_WEIGHTS = AnswerSigns(-2, 6, 2, 0, -2, -1, -1, 1, 0, 0, 8)
+SENTENCE_WEIGHTS = SentenceSigns()
+ANSWER_WEIGHTS = AnswerSigns()
 
 
-def sentence_signs(chains: Chains, match: Match, others: list[Match]) -> list[SentenceSigns]:
-    """The signs of each sentence of `match`, when `others` are cited too."""
+def sentence_signs(
+    chains: Chains, cited: list[Match], clause: Query, reader: Reader
+) -> dict[Sentence, SentenceSigns]:
+    """The signs of every sentence found, as an answer to one clause of the question."""
     query = chains.query
-    elsewhere = [any(other.near[i] for other in others) for i in range(len(query.terms))]
-    holders = [sum(map(bool, column)) or 1 for column in zip(*match.shares, strict=True)]
-    bridges = [by for other in others if (by := chains.link(match, other).by)]
-    focus = sum(query.focus.values()) or 1
-    signs = []
-    for index, sentence in enumerate(match.sentences):
-        shares = match.shares[index]
-        signs.append(
-            SentenceSigns(
-                document=math.log(chains.members[match] + 1e-9),
-                covered=match.strengths[index],
-                own=sum(share / count for share, count in zip(shares, holders, strict=True)),
-                alone=sum(share for share, met in zip(shares, elsewhere, strict=True) if not met),
-                phrases=sum(pair in sentence.pairs for pair in query.pairs)
-                / (len(query.pairs) or 1),
-                formed=query.has_form(sentence),
-                focus=sum(w for term, w in query.focus.items() if term in sentence.terms) / focus,
-                follows=match.strengths[index - 1] if index else 0.0,
-                first=sentence.evidence.start == 0,
-                length=math.log(len(sentence.evidence.quote) / 100),
-                asked_about=match.titled * any(other.titled < match.titled for other in others),
-                bridge=any(by in sentence.folded and by != match.title for by in bridges),
-            )
+    focus = sum(clause.focus.values()) or 1
+    signs = {}
+    for match, chance in chains.members.items():
+        others = [other for other in cited if other is not match and match in cited]
+        elsewhere = frozenset[str]().union(
+            *(other.best.terms | other.best.header for other in others)
         )
+        bridges = {chains.link(match, other).by for other in others} - {"", match.title}
+        for passage in match.passages:
+            sentences = reader.sentences(passage)
+            shares = [clause.shares(sentence.terms) for sentence in sentences]
+            holders = [sum(map(bool, column)) or 1 for column in zip(*shares, strict=True)]
+            whole = sum(query.shares(sentences[0].header.union(*(s.terms for s in sentences))))
+            before = 0.0
+            for sentence, share in zip(sentences, shares, strict=True):
+                covered = sum(query.shares(sentence.terms | sentence.header))
+                signs[sentence] = SentenceSigns(
+                    document=math.log(chance + 1e-9),
+                    passage=whole,
+                    covered=covered,
+                    clause=sum(share),
+                    own=sum(weight / count for weight, count in zip(share, holders, strict=True)),
+                    alone=sum(clause.shares(sentence.terms - elsewhere)),
+                    phrases=len(sentence.pairs.intersection(clause.pairs))
+                    / (len(clause.pairs) or 1),
+                    formed=clause.has_form(sentence),
+                    focus=sum(w for t, w in clause.focus.items() if t in sentence.terms) / focus,
+                    follows=before,
+                    first=sentence is sentences[0],
+                    length=math.log(len(sentence.pairs) + 1),
+                    asked_about=match.titled * any(o.titled < match.titled for o in others),
+                    bridge=any(name in sentence.folded for name in bridges),
+                    figure=any(map(str.isdigit, sentence.folded)),
+                    closeness=passage.closeness,
+                )
+                before = covered
     return signs
 
 
-def rank_sentences(chains: Chains, cited: list[Match]) -> dict[Sentence, float]:
-    """Every sentence of the documents found, likeliest first, with its chance of answering."""
-    scores: dict[Sentence, float] = {}
-    for match in chains.members:
-        others = [other for other in cited if other is not match and match in cited]
-        for sentence, signs in zip(
-            match.sentences, sentence_signs(chains, match, others), strict=True
-        ):
-            scores[sentence] = log_odds(signs, SENTENCE_WEIGHTS)
-    ranked = sorted(scores, key=scores.__getitem__, reverse=True)
-    return dict(zip(ranked, chances([scores[sentence] for sentence in ranked]), strict=True))
+def rank_sentences(signs: dict[Sentence, SentenceSigns]) -> dict[Sentence, float]:
+    """Sentences, likeliest first, each with its chance of holding the answer."""
+    likely = chances([log_odds(sign, SENTENCE_WEIGHTS) for sign in signs.values()])
+    return dict(sorted(zip(signs, likely, strict=True), key=lambda item: -item[1]))
 
 
-def answer_signs(chains: Chains) -> AnswerSigns:
+def answer_signs(chains: Chains, reader: Reader) -> AnswerSigns:
+    """The signs that the best chain answers the question."""
     query = chains.query
     chain = next(iter(chains.chance))
     signs = chains.signs[chain]
     scale = query.mass**0.35
     held = frozenset[str]().union(*(match.terms for match in chain))
+    missing = sum(w for term, w in query.focus.items() if term not in held) / (
+        sum(query.focus.values()) or 1
+    )
+    best = max(sum(match.near) for match in chain) or 1
+    form_missing = (query.form is not None) * (1 - signs.formed / best)
     return AnswerSigns(
         bias=1,
         covered=signs.covered / scale,
         near=signs.near / scale,
         phrases=signs.phrases / scale,
         unknown=query.unknown,
-        form_missing=query.form is not None and not signs.formed,
-        focus_missing=min(1, sum(w for term, w in query.focus.items() if term not in held)),
+        surprise=query.unknown * math.log(reader.corpus.count() / 16 + 1),
+        form=query.form is not None,
+        form_missing=form_missing,
+        focus_missing=missing,
+        near_miss=max(missing, form_missing) * signs.phrases / scale,
         titled=max(match.titled for match in chain),
         lead=next(iter(chains.members.values())),
-        length=math.log(query.mass),
+        length=math.log(query.mass + 0.3),
+        words=math.log(query.length),
         closeness=max(match.closeness for match in chain),
     )
 
 
-def confidence(chains: Chains) -> float:
+def confidence(chains: Chains, reader: Reader) -> float:
     """The chance that the documents answer the question."""
     if not chains.chance:
         return 0.0
-    return chances([log_odds(answer_signs(chains), ANSWER_WEIGHTS), 0])[0]
+    return chances([log_odds(answer_signs(chains, reader), ANSWER_WEIGHTS), 0])[0]

@@ -25,8 +25,8 @@ class Passage:
 class Corpus(Protocol):
     """Documents to answer from."""
 
-    def search(self, query: str, limit: int) -> list[Passage]:
-        """The passages that best match plain text, best first."""
+    def search(self, query: str, limit: int, *, literal: bool = False) -> list[Passage]:
+        """The passages that best match plain text, best first; if `literal`, by its words alone."""
 
     def read(self, doc_id: str, query: str, limit: int) -> list[Passage]:
         """A document's passages: best for `query` first, the rest in order. None if unknown."""

@@ -1,25 +1,23 @@
 """Search for each part of a question, follow what the best documents name, and rank it all."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import TypeVar
 
 from wilkins.qa.agent.chains import Chains
 from wilkins.qa.agent.matching import Match, Query, Reader, Sentence, subject_of
-from wilkins.qa.agent.picking import confidence, rank_sentences
+from wilkins.qa.agent.picking import confidence, rank_sentences, sentence_signs
 from wilkins.qa.agent.protocols import Corpus, Evidence, Findings, Hit, Passage
 from wilkins.qa.agent.question import Part, real_question, split_parts
 
 _Item = TypeVar("_Item")
 
-_FIRST_SEARCH = 20  # passages; also the size of a corpus that is simply read whole
-_HOP_SEARCH = 6
-_SEEDS = 3  # documents whose names are followed, in the first round; then one more
-_NAMES_FOLLOWED = 6
-_PASSAGES_EACH = 2  # of a long document: with more, its length alone would cover any question
-ANSWER_LENGTH = 400  # characters, about what a person reads before looking at the sources
-_WORTH_SAYING = 0.02  # the least chance, beside the best sentence's, for a sentence to be added
+_FIRST_SEARCH = 20  # passages; also the most documents of a corpus that is simply read whole
+_HOP_SEARCH = 6  # passages, titles or names, in each step that follows
+_SEEDS = 3  # documents that are followed at first; then one more
+_ANSWER_LENGTH = 400  # characters, about what a person reads before turning to the sources
+_WORTH_SAYING = 0.04  # the least chance, as a share of the best sentence's, of one that is added
+_MOST_SENTENCES = 4  # for one clause
 
 
 def _in_turn(lists: Iterable[Iterable[_Item]]) -> list[_Item]:
@@ -28,155 +26,134 @@ def _in_turn(lists: Iterable[Iterable[_Item]]) -> list[_Item]:
     return list(dict.fromkeys(item for item in taken if item is not None))
 
 
-class _Hunt:
-    """The documents found so far for one part of a question."""
+class Inquiry:
+    """The search for one part of a question, and the chains of documents that it found."""
 
-    def __init__(self, part: Part, reader: Reader, depth: int) -> None:
-        self.reader, self.corpus = reader, reader.corpus
-        self.text = f"{part.context} {part.text}".strip()
-        self.matches: dict[str, Match] = {}
-        subject = subject_of(self.corpus.fold(self.text))
-        found = self.corpus.search(self.text, depth)
-        if len(found) < depth:
-            found += self._without_meaning(subject, depth)
-        if self.corpus.count() <= _FIRST_SEARCH:
-            found += self._read(self.corpus.titles(_FIRST_SEARCH))
-        found = list({(p.doc_id, p.start): p for p in reversed(found)}.values())[::-1]
-        self.query = Query(part, reader, found)
-        self._add(found + self._read(self.corpus.named_in(self.text)[:_HOP_SEARCH]))
-
-    def _without_meaning(self, words: str, limit: int) -> list[Passage]:
-        """A search whose closeness, being to other words than the question's, is dropped."""
-        return [replace(passage, closeness=0.0) for passage in self.corpus.search(words, limit)]
+    def __init__(self, part: Part, reader: Reader, depth: int = _FIRST_SEARCH) -> None:
+        self._part, self._reader, self._corpus = part, reader, reader.corpus
+        self._matches: dict[str, Match] = {}
+        corpus = reader.corpus
+        found = corpus.search(part.text, depth)
+        # Without its question words; and each clause, which the others may have crowded out.
+        for text in part.clauses if len(part.clauses) > 1 else [part.text]:
+            found += corpus.search(subject_of(corpus.fold(text)), depth // 2, literal=True)
+        if corpus.count() <= _FIRST_SEARCH:
+            found += self._read(corpus.titles(_FIRST_SEARCH))
+        first = list({(p.doc_id, p.start): p for p in found}.values())
+        self._query = Query(part.text, reader, first)
+        self.clauses = [Query(clause, reader, first) for clause in part.clauses]
+        self._add(found + self._read(corpus.named_in(part.text)[:_HOP_SEARCH]))
+        self.chains = self._hop()
 
     def _read(self, doc_ids: Iterable[str]) -> list[Passage]:
-        new = [doc_id for doc_id in doc_ids if doc_id not in self.matches]
-        return [p for doc_id in new for p in self.corpus.read(doc_id, self.text, _PASSAGES_EACH)]
+        new = [doc_id for doc_id in doc_ids if doc_id not in self._matches]
+        return [p for doc_id in new for p in self._corpus.read(doc_id, self._part.text, 2)]
 
     def _add(self, passages: list[Passage]) -> None:
         new: dict[str, dict[int, Passage]] = {}
         for passage in passages:
-            if passage.doc_id not in self.matches and self.reader.sentences(passage):
+            if passage.doc_id not in self._matches and self._reader.sentences(passage):
                 new.setdefault(passage.doc_id, {}).setdefault(passage.start, passage)
         for doc_id, found in new.items():
-            best = list(found.values())[:_PASSAGES_EACH]
-            self.matches[doc_id] = Match(self.query, best, self.reader)
+            self._matches[doc_id] = Match(self._query, found.values(), self._reader)
 
-    def follow(self, seed: Match, known: Iterable[Match]) -> None:
+    def _follow(self, seed: Match, known: Iterable[Match]) -> None:
         """Look for what `known` leaves unmatched, together with the names that `seed` gives."""
-        query = self.query
-        met = [any(column) for column in zip(*(match.near for match in known), strict=True)]
-        unmet = [term for term, is_met in zip(query.terms, met, strict=True) if not is_met]
-        rest = " ".join(dict.fromkeys(query.spelling.get(term, "") for term in unmet))
+        query, reader = self._query, self._reader
+        met = frozenset[str]().union(*(match.best.terms | match.best.header for match in known))
+        rest = " ".join(dict.fromkeys(word for t, word in query.spelling.items() if t not in met))
 
         def promise(name: str) -> float:
-            rarities = self.reader.rarities(self.reader.terms(name))
-            new = [rare for term, rare in rarities.items() if term not in query.said]
-            return max(new, default=0) * seed.names[name]
+            rarities = reader.rarities(set(reader.terms(name)) - query.said)
+            return max(rarities.values(), default=0) * seed.names[name]
 
-        names = sorted(seed.names, key=promise, reverse=True)[:_NAMES_FOLLOWED]
-        text = " ".join(passage.text for passage in seed.passages)
-        self._add(self._read(self.corpus.named_in(text)[:_HOP_SEARCH]))
-        for words in rest, f"{rest} {' '.join(names)}":
-            if words.strip():
-                self._add(self._without_meaning(words, _HOP_SEARCH))
+        names = sorted(seed.names, key=promise, reverse=True)[:_HOP_SEARCH]
+        self._add(self._read(self._corpus.named_in(seed.folded)[:_HOP_SEARCH]))
+        for words in rest, " ".join([rest, *names]):
+            self._add(
+                self._corpus.search(words, _HOP_SEARCH, literal=True) if words.strip() else []
+            )
 
-    def chains(self) -> Chains:
-        return Chains(self.query, list(self.matches.values()), self.reader)
+    def _ranked(self) -> Chains:
+        return Chains(self._part, self._query, list(self._matches.values()), self._reader)
 
-
-def explore(part: Part, reader: Reader, depth: int = _FIRST_SEARCH) -> Chains:
-    """The chains of documents that may answer `part`."""
-    hunt = _Hunt(part, reader, depth)
-    if len(hunt.matches) == reader.corpus.count():
-        return hunt.chains()
-    seeds = sorted(hunt.matches.values(), key=lambda match: -match.bm25 - sum(match.in_title))[
-        :_SEEDS
-    ]
-    for seed in seeds:
-        hunt.follow(seed, [seed])
-    chains = hunt.chains()
-    best = next(iter(chains.chance), ())
-    if unfollowed := [match for match in best if match not in seeds]:
-        hunt.follow(unfollowed[0], best)
-        chains = hunt.chains()
-    return chains
+    def _hop(self) -> Chains:
+        if len(self._matches) == self._corpus.count():
+            return self._ranked()
+        seeds = sorted(self._matches.values(), key=lambda m: -m.bm25 - sum(m.in_title))[:_SEEDS]
+        for seed in seeds:
+            self._follow(seed, [seed])
+        chains, count = self._ranked(), len(self._matches)
+        best = next(iter(chains.chance), ())
+        if unfollowed := [match for match in best if match not in seeds]:
+            self._follow(unfollowed[0], best)
+        return chains if len(self._matches) == count else self._ranked()
 
 
-def _question_in(message: str, reader: Reader) -> str:
+def question_in(message: str, reader: Reader) -> str:
+    """The real question in `message`, told from chatter partly by what the corpus is about."""
+
     def relevance(sentence: str) -> float:
-        found = reader.corpus.search(sentence, 3)
-        query = Query(Part(sentence), reader, found)
-        best = max(
-            (max(Match(query, [p], reader).strengths) for p in found if p.text.strip()), default=0
-        )
+        found = [p for p in reader.corpus.search(sentence, 3, literal=True) if p.text.strip()]
+        query = Query(sentence, reader, found)
+        best = max((sum(Match(query, [p], reader).near) for p in found), default=0)
         return best * (1 - query.unknown) * min(1, query.mass / 2)
 
-    def known(code: str) -> bool:
-        folded = reader.corpus.fold(code)
-        return any(folded in reader.corpus.fold(p.text) for p in reader.corpus.search(code, 1))
-
-    return real_question(message, relevance, known)
+    return real_question(message, relevance)
 
 
-def _quotes(
-    chains: Chains, cited: list[Match], ranked: dict[Sentence, float], room: int
-) -> list[Evidence]:
-    """The sentences that fill `room` characters best, then one for each document still unquoted."""
-    ids = {match.doc_id for match in cited}
-    allowed = {s: chance for s, chance in ranked.items() if s.evidence.doc_id in ids}
-    least = _WORTH_SAYING * max(allowed.values(), default=0)
+def _quotes(cited: list[Match], rankings: list[dict[Sentence, float]], room: int) -> list[Evidence]:
+    """The likeliest sentences that fit in `room`, then one for each document still unquoted."""
+    ids = [match.doc_id for match in cited]
+    worthy = []
+    for ranking in rankings:
+        allowed = [s for s in ranking if s.evidence.doc_id in ids][:_MOST_SENTENCES]
+        worthy.append([s for s in allowed if ranking[s] >= _WORTH_SAYING * ranking[allowed[0]]])
+    leads = [next(s for s in rankings[0] if s.evidence.doc_id == doc_id) for doc_id in ids]
     chosen: dict[str, Evidence] = {}
-    for sentence, chance in allowed.items():
-        if not chosen or (chance >= least and len(sentence.evidence.quote) <= room):
-            chosen.setdefault(sentence.folded, sentence.evidence)
+    for place, sentence in enumerate(_in_turn(worthy)):
+        fits = place < len(worthy) or len(sentence.evidence.quote) <= room
+        if fits and sentence.folded not in chosen:
+            chosen[sentence.folded] = sentence.evidence
             room -= len(sentence.evidence.quote) + 1
-    quotes = list(chosen.values())
-    for match in cited:
-        if all(quote.doc_id != match.doc_id for quote in quotes):
-            quotes.append(match.sentences[match.strengths.index(max(match.strengths))].evidence)
-    return quotes
+    quoted = {quote.doc_id for quote in chosen.values()}
+    return [*chosen.values(), *(s.evidence for s in leads if s.evidence.doc_id not in quoted)]
 
 
-def _gather(question: str, corpus: Corpus, depth: int) -> tuple[Findings, dict[str, Hit]]:
+def _gather(message: str, corpus: Corpus, depth: int) -> tuple[Findings, list[Hit]]:
     reader = Reader(corpus)
-    question = _question_in(question, reader)
+    question = question_in(message, reader)
     parts = [part for part in split_parts(question) if reader.terms(part.text)]
-    passages, sentences, quotes, confidences = [], [], [], []
-    hits: list[dict[str, Hit]] = []
+    passages, sentences, quotes, confidences, hits = [], [], [], [], []
     for part in parts:
-        chains = explore(part, reader, depth)
+        inquiry = Inquiry(part, reader, depth)
+        chains = inquiry.chains
         cited = chains.to_cite()
-        ranked = rank_sentences(chains, cited)
-        confidences.append(confidence(chains))
-        quotes.append(_quotes(chains, cited, ranked, ANSWER_LENGTH // len(parts)))
-        sentences.append(quotes[-1] + [sentence.evidence for sentence in ranked])
-        passages.append([p for match in chains.members for p in match.passages])
-        best = {s.evidence.doc_id: s.evidence for s in reversed(ranked)}
-        hits.append(
-            {
-                m.doc_id: Hit(m.doc_id, best[m.doc_id].title, best[m.doc_id].quote, chance)
-                for m, chance in chains.members.items()
-            }
-        )
-    sure = [
-        found
-        for found, chance in zip(quotes, confidences, strict=True)
-        if chance >= max(confidences) / 5
-    ]
+        rankings = [
+            rank_sentences(sentence_signs(chains, cited, clause, reader))
+            for clause in inquiry.clauses
+        ]
+        ranked = [sentence.evidence for sentence in _in_turn(rankings)]
+        confidences.append(confidence(chains, reader))
+        quotes.append(_quotes(cited, rankings, _ANSWER_LENGTH // len(parts)))
+        sentences.append([*quotes[-1], *(match.best.evidence for match in cited), *ranked])
+        passages.append([passage for match in chains.members for passage in match.passages])
+        best = {evidence.doc_id: evidence for evidence in reversed(ranked)}
+        for match, chance in chains.members.items():
+            hits.append(
+                Hit(match.doc_id, best[match.doc_id].title, best[match.doc_id].quote, chance)
+            )
+    most = max(confidences, default=0.0)
+    sure = [found for found, chance in zip(quotes, confidences, strict=True) if chance >= most / 5]
     findings = Findings(
         question=question,
-        parts=tuple(part.text for part in parts),
+        parts=tuple(clause for part in parts for clause in part.clauses),
         passages=tuple({(p.doc_id, p.start): p for p in _in_turn(passages)}.values()),
         sentences=tuple(_in_turn(sentences)),
         quotes=tuple(dict.fromkeys(chain.from_iterable(sure))),
-        confidence=max(confidences, default=0.0),
+        confidence=most,
     )
-    every = sorted((hit for found in hits for hit in found.values()), key=lambda hit: -hit.score)
-    merged: dict[str, Hit] = {}
-    for hit in every:
-        merged.setdefault(hit.doc_id, hit)
-    return findings, merged
+    return findings, sorted(hits, key=lambda hit: -hit.score)
 
 
 def gather(question: str, corpus: Corpus) -> Findings:
@@ -186,4 +163,7 @@ def gather(question: str, corpus: Corpus) -> Findings:
 
 def search(question: str, corpus: Corpus, limit: int) -> list[Hit]:
     """The documents that `gather` finds, best first. A score is the chance of being needed."""
-    return list(_gather(question, corpus, max(_FIRST_SEARCH, 2 * limit))[1].values())[:limit]
+    best: dict[str, Hit] = {}
+    for hit in _gather(question, corpus, max(_FIRST_SEARCH, 2 * limit))[1]:
+        best.setdefault(hit.doc_id, hit)
+    return list(best.values())[:limit]

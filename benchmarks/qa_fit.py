@@ -1,0 +1,125 @@
+"""Fit the weights of the signs in `chains.py` and `picking.py`, and print them.
+
+    python benchmarks/qa_fit.py SETDIR[=CORPUS]... [--half 0|1] [--most N]
+
+Each is a logistic model, fitted by maximum likelihood with every set counting alike. With
+`--half`, only the even or the odd cases are used, and the other half is then scored with the
+result: the check for overfitting.
+"""
+
+import argparse
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from qa_quality import HEADER, corpus_and_cases, measure, squeezed
+from scipy.optimize import minimize
+
+from wilkins.qa.agent import chains, picking
+from wilkins.qa.agent.matching import Reader
+from wilkins.qa.agent.protocols import Corpus
+from wilkins.qa.agent.question import split_parts
+from wilkins.qa.agent.retrieval import Inquiry, question_in
+from wilkins.qa.cases import Case
+
+SHRINKAGE = 0.0005  # toward zero, so that signs which say the same thing share their weight
+FULL_SET = 60  # cases; a smaller set counts for less
+MODELS = {
+    "chain": (chains, "CHAIN_WEIGHTS"),
+    "sentence": (picking, "SENTENCE_WEIGHTS"),
+    "answer": (picking, "ANSWER_WEIGHTS"),
+}
+
+
+class Choice(NamedTuple):
+    """Some options, a row of signs for each, and which of them are right."""
+
+    model: str
+    signs: np.ndarray
+    right: np.ndarray
+
+
+def choices(case: Case, corpus: Corpus) -> Iterator[Choice]:
+    """The choices that answering `case` involves."""
+    reader = Reader(corpus)
+    parts = split_parts(question_in(case.question, reader))
+    if len(parts) != 1:  # the labels do not say which part needs which document
+        return
+    inquiry = Inquiry(parts[0], reader)
+    found, gold = inquiry.chains, set(case.citations)
+    if not found.chance:
+        return
+    cited = found.to_cite()
+    is_right = any(match.doc_id in gold for match in cited)
+    if is_right or not gold:  # a wrong answer and a wrong refusal score the same
+        signs = np.array(picking.answer_signs(found, reader), float)
+        yield Choice("answer", np.stack([signs, 0 * signs]), np.array([is_right, not is_right]))
+    reachable = gold & {match.doc_id for match in found.members}
+    if reachable == gold:
+        right = [
+            {match.doc_id for match in chain} <= gold and len(chain) == min(3, len(gold))
+            for chain in found.signs
+        ]
+        yield Choice("chain", np.array(list(found.signs.values()), float), np.array(right))
+    for clause in inquiry.clauses if is_right else ():
+        every = picking.sentence_signs(found, cited, clause, reader)
+        right = [
+            sentence.evidence.doc_id in gold
+            and any(squeezed(s) in squeezed(sentence.folded) for p in case.points for s in p)
+            for sentence in every
+        ]
+        yield Choice("sentence", np.array(list(every.values()), float), np.array(right))
+
+
+def fit(weighted: list[tuple[float, Choice]], start: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """The weights under which the right options are likeliest. Only those marked `free` move."""
+    signs = np.concatenate([choice.signs for _, choice in weighted])
+    right = np.concatenate([choice.right for _, choice in weighted])
+    sizes = [len(choice.right) for _, choice in weighted]
+    firsts = np.cumsum([0, *sizes[:-1]])
+    shares = np.array([share for share, _ in weighted])
+    shares /= shares.sum()
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        scores = signs @ weights
+        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, firsts), sizes)) + 1e-200
+        every, good = np.add.reduceat(odds, firsts), np.add.reduceat(odds * right, firsts)
+        pull = np.repeat(shares / every, sizes) - right * np.repeat(shares / good, sizes)
+        value = shares @ np.log(every / good) + SHRINKAGE * weights @ (weights * free)
+        return value, ((odds * pull) @ signs + 2 * SHRINKAGE * weights) * free
+
+    return minimize(loss, start, jac=True, method="L-BFGS-B").x
+
+
+def weighted_choices(corpus: Corpus, cases: list[Case]) -> list[tuple[float, Choice]]:
+    share = 1 / max(FULL_SET, len(cases))
+    return [(share, c) for case in cases for c in choices(case, corpus) if c.right.any()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
+    parser.add_argument("sets", nargs="+", metavar="SETDIR[=CORPUS]")
+    parser.add_argument("--half", type=int, choices=[0, 1])
+    parser.add_argument("--most", type=int, default=300, help="cases to use from each set")
+    arguments = parser.parse_args()
+    half = arguments.half
+    sets = [corpus_and_cases(name) for name in arguments.sets]
+    data = []
+    for _, corpus, cases in sets:
+        used = cases[: arguments.most]
+        data += weighted_choices(corpus, used if half is None else used[half::2])
+    for model, (module, name) in MODELS.items():
+        old = getattr(module, name)
+        # No set has embeddings, so that weight stays as `qa_embed.py` measured it.
+        free = np.array([field != "closeness" for field in old._fields])
+        weights = fit([row for row in data if row[1].model == model], np.array(old, float), free)
+        setattr(module, name, type(old)(*(round(float(weight), 1) for weight in weights)))
+        print(getattr(module, name))
+    if half is not None:
+        print(HEADER)
+        for name, corpus, cases in sets:
+            print(measure(name, corpus, cases[1 - half :: 2]), flush=True)
+
+
+if __name__ == "__main__":
+    main()
