@@ -8,6 +8,7 @@ result: the check for overfitting.
 """
 
 import argparse
+import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,9 +21,11 @@ from wilkins.qa.agent.matching import Reader
 from wilkins.qa.agent.protocols import Corpus
 from wilkins.qa.agent.question import split_parts
 from wilkins.qa.agent.retrieval import Inquiry, question_in
+from wilkins.qa.agent.terms import is_chinese
 from wilkins.qa.cases import Case
 
-SHRINKAGE = 0.0005  # toward zero, so that signs which say the same thing share their weight
+SHRINKAGE = 0.0002  # toward zero, so that signs which say the same thing share their weight
+STRANGERS = 8  # added to each set, or the sets in which all has an answer would teach that
 FULL_SET = 60  # cases; a smaller set counts for less
 MODELS = {
     "chain": (chains, "CHAIN_WEIGHTS"),
@@ -61,7 +64,7 @@ def choices(case: Case, corpus: Corpus) -> Iterator[Choice]:
             for chain in found.signs
         ]
         yield Choice("chain", np.array(list(found.signs.values()), float), np.array(right))
-    for clause in inquiry.clauses if is_right else ():
+    for clause in found.query.facets if is_right else ():
         every = picking.sentence_signs(found, cited, clause, reader)
         right = [
             sentence.evidence.doc_id in gold
@@ -89,6 +92,14 @@ def fit(weighted: list[tuple[float, Choice]], start: np.ndarray, free: np.ndarra
         return value, ((odds * pull) @ signs + 2 * SHRINKAGE * weights) * free
 
     return minimize(loss, start, jac=True, method="L-BFGS-B").x
+
+
+def strangers(cases: list[Case], others: list[Case]) -> list[Case]:
+    """Some of other sets' questions in the language of `cases`, as ones that have no answer."""
+    chinese = is_chinese(" ".join(case.question for case in cases))
+    alike = [case for case in others if is_chinese(case.question) == chinese]
+    picked = random.Random(len(cases)).sample(alike, min(len(alike), STRANGERS))
+    return [Case(case.id, case.question) for case in picked]
 
 
 def weighted_choices(corpus: Corpus, cases: list[Case]) -> list[tuple[float, Choice]]:

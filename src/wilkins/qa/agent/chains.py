@@ -8,7 +8,7 @@ chance, and every set of citations an expected F1.
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from operator import mul
 from typing import NamedTuple
 
@@ -25,28 +25,27 @@ _HEADS = 6  # documents, then pairs, that are tried with every other document
 class ChainSigns(NamedTuple):
     """What speaks for a chain, with the weight of each sign as its default."""
 
-    covered: float = 2.3  # the share of the question that is anywhere in the chain
-    near: float = 2.3  # ... in each document's best sentence
-    in_title: float = 4.7  # ... in titles that the question mostly says
-    phrases: float = 2.2  # ... in the same word order
+    covered: float = 2.5  # the share of the question that is anywhere in the chain
+    near: float = 2.0  # ... in each document's best sentence
+    in_title: float = 10.1  # ... in titles that the question mostly says
+    phrases: float = 2.4  # ... in the same word order
     each: float = 5.4  # the documents' mean BM25
-    weakest: float = 0.6  # what the least useful document adds
-    formed: float = 3.1  # a matching sentence holds the kind of thing asked for
+    formed: float = 3.5  # a matching sentence holds the kind of thing asked for
     closeness: float = 12.0
-    named: float = 2.7  # titles that the question says exactly
-    title_link: float = 1.7
-    title_like: float = 1.3
+    title_link: float = 1.4
+    title_like: float = 1.6
     name_link: float = 3.0
-    second: float = -3.9  # the cost of a second document
-    third: float = -5.7
-    long: float = 1.3  # a long question needs more documents
-    vague: float = -2.4  # one in words that the corpus lacks does not
-    clauses: float = 1.1
-    listed: float = -0.8  # "A and B" needs two documents,
-    listed_each: float = 3.8
-    listed_weakest: float = -0.1
-    untitled: float = 1.0
-    sequel: float = 3.9
+    second: float = -3.8  # the cost of a second document
+    third: float = -6.0
+    long: float = 1.6  # a long question needs more documents
+    vague: float = -2.5  # one in words that the corpus lacks does not
+    clauses: float = 0.4
+    listed: float = -0.5  # "A and B" needs two documents,
+    listed_each: float = 3.2
+    facets: float = 1.7
+    facet_each: float = 3.2
+    paired: float = -0.9
+    sequel: float = 4.6
 
 
 CHAIN_WEIGHTS = ChainSigns()
@@ -153,10 +152,8 @@ class Chains:
             in_title=_jointly([match.in_title for match in chain]) * scale,
             phrases=_jointly([match.phrases for match in chain]) * scale,
             each=each,
-            weakest=weakest,
             formed=max(match.formed for match in chain),
             closeness=sum(match.closeness for match in chain) / size,
-            named=sum({m.title: min(1, m.title_mass) for m in chain if m.named}.values()),
             title_link=sum(link.title for link in links),
             title_like=sum(link.title_like for link in links),
             name_link=sum(link.shared for link in links),
@@ -165,11 +162,17 @@ class Chains:
             long=(size - 1) * math.log(query.length / 8),
             vague=(size - 1) * query.unknown,
             clauses=(size - 1) * (len(self.part.clauses) > 1),
-            untitled=(size == 2) * self._listed * (1 - max(match.titled for match in chain)),
             sequel=sum(link.title + link.shared for link in links) * weakest / max(1, size - 1),
+            facets=_jointly([match.facets for match in chain]) / len(query.facets),
+            facet_each=(size == len(query.facets) > 1)
+            * max(
+                sum(m.facets[i] for i, m in enumerate(order[: len(query.facets)]))
+                for order in permutations(chain)
+            )
+            / size,
+            paired=size == len(query.facets) > 1,
             listed=self._listed * (size == 2),
             listed_each=self._listed * (size == 2) * each,
-            listed_weakest=self._listed * (size == 2) * weakest,
         )
 
     def to_cite(self) -> list[Match]:

@@ -17,6 +17,9 @@ FRAME = re.compile(
 PARTICLES = frozenset(
     "的了是在和与及或有被把会要能就都也又还着得地之其这那该个我你他她它们为于从对由给叫"
 )
+# "A and B", with a guess at how far each side reaches: a number, a name or word, or two characters.
+_SIDE = r"(?:[A-Z]\w* )*[A-Za-z0-9][A-Za-z0-9.-]*年?|[\u4e00-\u9fff]{2}"
+CONJUNCTS = re.compile(rf"(?<![A-Za-z0-9])({_SIDE}) ?(?:以及|[和与及、]| and | or ) ?({_SIDE})")
 COORDINATION = re.compile(r"[和与及、]|分别|各自|\b(?:and|or|both|same)\b")
 
 _NUMBER = (
@@ -40,7 +43,8 @@ _ANSWER_FORMS = [
         (r"什么时[候间]|何时|哪一?[年天月]|几[点月号]|时间|日期|^\W*when\b|when\W*$"
          r"|(?:what|which) (?:year|date|day|month|time|century|decade)", _DATE),
         (r"比例|百分|[^频]率|程度|percent|\brate\b", r"[\d.]+ ?(?:[%％]|per ?cent)|百分之"),
-        (r"多少|几(?!乎)|多[大长高远重宽深]|[数量额价]\W*$|how (?:many|much|old|far|large|big|tall|high)",
+        (r"多少|几(?!乎)|多[大长高远重宽深]|[数量额价]\W*$"
+         r"|how (?:many|much|old|far|large|big|tall|high|fast)",
          rf"(?!一){_NUMBER}"),
         (r"命令|参数|选项|开关|字段|配置项|(?:what|which) (?:\w+ )?(?:command|option|flag|setting)",
          r"[A-Za-z]+[-_.][A-Za-z]+|--\w+|`[^`]+`|[a-z]+ [a-z]+(?=\W*[\u4e00-\u9fff])"),

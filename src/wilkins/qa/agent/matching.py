@@ -31,6 +31,7 @@ _USUAL_TERMS = 100  # in a passage
 _PASSAGES_EACH = 2  # speak for a long document; with more, its length would cover any question
 
 CHARACTER_WEIGHT = 0.35  # of a lone Chinese character beside a pair; it carries paraphrases
+NUMBER_WEIGHT = 0.4  # the least for a number: the wrong year is wrong, however common years are
 PARTICLE_WEIGHT = 0.3  # of a pair that holds a particle, and so is seldom a word
 
 
@@ -114,6 +115,7 @@ class Query:
         rarity = reader.rarities(terms(subject))
         weights = self._weigh(subject, rarity)
         known = {term: weight for term, weight in weights.items() if rarity.get(term, 1) < 1}
+        self.words = weights  # without single characters, and with what the corpus lacks
         self.unknown = 1 - sum(known.values()) / (sum(weights.values()) or 1)
         self.focus = {term: weights[term] for term in terms(focus(self.folded)) if term in weights}
         # Indexes do not count single characters, so they are counted in what was first found.
@@ -130,6 +132,8 @@ class Query:
         self.said = frozenset(terms(self.folded))
         self.pairs = list(dict.fromkeys(pairwise(terms(subject))))
         self.form = answer_form(self.folded)
+        self.facets = [self]
+        self.own = frozenset(self.terms)
 
     def _weigh(self, subject: str, rarity: dict[str, float]) -> dict[str, float]:
         weights: dict[str, float] = {}
@@ -141,8 +145,24 @@ class Query:
                     weights[pair] = min(rarity[pair], weights.get(pair, 0) + weight)
             elif not _HAN.match(word):
                 self.spelling |= dict.fromkeys(cut, word)
-                weights |= {term: rarity.get(term, 1) / math.sqrt(len(cut)) for term in cut}
+                for term in cut:
+                    least = NUMBER_WEIGHT * term.isdigit()
+                    weights[term] = max(least, rarity.get(term, 1) / math.sqrt(len(cut)))
         return weights
+
+    def divide(self, facets: list["Query"]) -> None:
+        """Note the facets of this question, and for each the terms that only it has."""
+        self.facets = facets
+        for facet in facets:
+            others = {term for other in facets if other is not facet for term in other.terms}
+            facet.own = frozenset(facet.terms) - others or facet.own
+
+    def answered_by(self, sentence: Sentence) -> float:
+        """From 0 to 1: how well `sentence` matches this facet, and what sets the facet apart."""
+        held = sentence.terms | sentence.header
+        own = sum(self.shares(held & self.own)) / (sum(self.shares(self.own)) or 1)
+        formless = self.form is not None and own > 0 and not self.has_form(sentence)
+        return sum(self.shares(held)) * (1 + 2 * own) / 3 * (1 - formless / 3)
 
     def shares(self, held: frozenset[str]) -> Shares:
         """The weight of each term, or 0 if it is not in `held`."""
@@ -179,6 +199,9 @@ class Match:
         self.best = max(strengths, key=strengths.__getitem__)
         self.near = query.shares(self.best.terms | self.best.header)
         self.formed = max(strengths[s] * query.has_form(s) for s in self.sentences)
+        self.facets = [0.0]
+        if len(query.facets) > 1:
+            self.facets = [max(map(facet.answered_by, self.sentences)) for facet in query.facets]
         damping = 0.4 + 0.6 * sum(len(s.pairs) for s in self.sentences) / _USUAL_TERMS
         counts = [sum(map(bool, column)) for column in zip(*shares, strict=True)]
         self.bm25 = sum(w * n / (n + damping) for w, n in zip(query.weights, counts, strict=True))

@@ -10,41 +10,38 @@ from wilkins.qa.agent.matching import Match, Query, Reader, Sentence
 class SentenceSigns(NamedTuple):
     """What speaks for a sentence as the one that answers, with each weight as its default."""
 
-    document: float = 0.6  # the log of its document's chance
-    passage: float = -1.1  # the share of the question in its passage
-    covered: float = 4.8  # ... in the sentence and its heading
-    clause: float = 2.1  # the share of the clause being answered
-    own: float = 0.3  # ... that the passage's other sentences lack
-    alone: float = -0.5  # ... that the other cited documents lack
-    phrases: float = -0.3
-    formed: float = 2.8
-    focus: float = 1.3
-    follows: float = 0.9  # the share in the sentence before
-    first: float = 0.7
-    length: float = 0.1
-    asked_about: float = -1.2  # the question names its document, so the answer is a hop away
-    bridge: float = 0.5  # it holds the name that links two cited documents
-    figure: float = 0.3  # it holds a number or a code
+    document: float = 1.0  # the log of its document's chance
+    passage: float = -2.2  # the share of the question in its passage
+    covered: float = 4.4  # ... in the sentence and its heading
+    clause: float = 1.4  # the share of the clause being answered
+    formed: float = 2.6
+    focus: float = 1.4
+    follows: float = 0.6  # the share in the sentence before
+    first: float = 0.4
+    length: float = 0.2
+    asked_about: float = -2.4  # the question names its document, so the answer is a hop away
+    bridge: float = 0.6  # it holds the name that links two cited documents
+    figure: float = 0.4  # it holds a number or a code
     closeness: float = 8.0
 
 
 class AnswerSigns(NamedTuple):
     """What speaks for there being an answer at all, with each weight as its default."""
 
-    bias: float = -1.2
-    covered: float = 0.4
-    near: float = -0.4
-    phrases: float = 0.6
-    unknown: float = -2.6
-    surprise: float = -3.0
-    form: float = 1.2
+    bias: float = -2.7
+    covered: float = 2.4
+    near: float = 2.4
+    characters: float = -1.8
+    phrases: float = 0.7
+    unknown: float = -0.9
+    surprise: float = -2.4
+    form: float = 0.5
     form_missing: float = -1.9
-    focus_missing: float = -1.2
-    near_miss: float = -0.6
-    titled: float = 0.8
-    lead: float = 0.4
-    length: float = -0.6
-    words: float = 2.7
+    focus_missing: float = -0.9
+    near_miss: float = -0.8
+    titled: float = 0.7
+    lead: float = 1.6
+    words: float = 1.5
     closeness: float = 8.0
 
 
@@ -61,27 +58,18 @@ def sentence_signs(
     signs = {}
     for match, chance in chains.members.items():
         others = [other for other in cited if other is not match and match in cited]
-        elsewhere = frozenset[str]().union(
-            *(other.best.terms | other.best.header for other in others)
-        )
         bridges = {chains.link(match, other).by for other in others} - {"", match.title}
         for passage in match.passages:
             sentences = reader.sentences(passage)
-            shares = [clause.shares(sentence.terms) for sentence in sentences]
-            holders = [sum(map(bool, column)) or 1 for column in zip(*shares, strict=True)]
             whole = sum(query.shares(sentences[0].header.union(*(s.terms for s in sentences))))
             before = 0.0
-            for sentence, share in zip(sentences, shares, strict=True):
+            for sentence in sentences:
                 covered = sum(query.shares(sentence.terms | sentence.header))
                 signs[sentence] = SentenceSigns(
                     document=math.log(chance + 1e-9),
                     passage=whole,
                     covered=covered,
-                    clause=sum(share),
-                    own=sum(weight / count for weight, count in zip(share, holders, strict=True)),
-                    alone=sum(clause.shares(sentence.terms - elsewhere)),
-                    phrases=len(sentence.pairs.intersection(clause.pairs))
-                    / (len(clause.pairs) or 1),
+                    clause=sum(clause.shares(sentence.terms)),
                     formed=clause.has_form(sentence),
                     focus=sum(w for t, w in clause.focus.items() if t in sentence.terms) / focus,
                     follows=before,
@@ -112,12 +100,16 @@ def answer_signs(chains: Chains, reader: Reader) -> AnswerSigns:
     missing = sum(w for term, w in query.focus.items() if term not in held) / (
         sum(query.focus.values()) or 1
     )
+    nearby = frozenset[str]().union(*(match.best.terms | match.best.header for match in chain))
+    total = sum(query.words.values()) or 1
+    covered = sum(weight for term, weight in query.words.items() if term in held)
     best = max(sum(match.near) for match in chain) or 1
     form_missing = (query.form is not None) * (1 - signs.formed / best)
     return AnswerSigns(
         bias=1,
-        covered=signs.covered / scale,
-        near=signs.near / scale,
+        covered=covered / total,
+        near=sum(weight for term, weight in query.words.items() if term in nearby) / total,
+        characters=signs.near / scale,
         phrases=signs.phrases / scale,
         unknown=query.unknown,
         surprise=query.unknown * math.log(reader.corpus.count() / 16 + 1),
@@ -127,7 +119,6 @@ def answer_signs(chains: Chains, reader: Reader) -> AnswerSigns:
         near_miss=max(missing, form_missing) * signs.phrases / scale,
         titled=max(match.titled for match in chain),
         lead=next(iter(chains.members.values())),
-        length=math.log(query.mass + 0.3),
         words=math.log(query.length),
         closeness=max(match.closeness for match in chain),
     )

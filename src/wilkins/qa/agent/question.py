@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from wilkins.qa.agent.grammar import INTERROGATIVE
+from wilkins.qa.agent.grammar import CONJUNCTS, INTERROGATIVE
 from wilkins.qa.agent.sentences import sentence_spans
 from wilkins.qa.agent.terms import MAX_QUESTION, fold, terms
 
@@ -55,6 +55,15 @@ class Part:
 
     text: str
     clauses: tuple[str, ...] = ()
+
+    @property
+    def facets(self) -> tuple[str, ...]:
+        """What needs an answer each: the clauses, or "A and B" as one question on A, one on B."""
+        both = CONJUNCTS.search(self.text)
+        if len(self.clauses) > 1 or not both:
+            return self.clauses
+        before, after = self.text[: both.start()], self.text[both.end() :]
+        return f"{before}{both[1]} {after}", f"{before} {both[2]}{after}"
 
 
 def _sentences_of(text: str) -> list[str]:

@@ -5,6 +5,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from wilkins.qa.agent.chains import Chains
+from wilkins.qa.agent.extract import ANSWER_LENGTH, compose, in_reading_order
 from wilkins.qa.agent.matching import Match, Query, Reader, Sentence, subject_of
 from wilkins.qa.agent.picking import confidence, rank_sentences, sentence_signs
 from wilkins.qa.agent.protocols import Corpus, Evidence, Findings, Hit, Passage
@@ -15,9 +16,10 @@ _Item = TypeVar("_Item")
 _FIRST_SEARCH = 20  # passages; also the most documents of a corpus that is simply read whole
 _HOP_SEARCH = 6  # passages, titles or names, in each step that follows
 _SEEDS = 3  # documents that are followed at first; then one more
-_ANSWER_LENGTH = 400  # characters, about what a person reads before turning to the sources
-_WORTH_SAYING = 0.04  # the least chance, as a share of the best sentence's, of one that is added
-_MOST_SENTENCES = 4  # for one clause
+# The least chance for a sentence to join an answer, as a share of the best one's chance.
+_WORTH_SAYING = 0.1
+_WORTH_SAYING_NEARBY = 0.01  # within an answer's length of the best, where it reads as context
+_MOST_SENTENCES = 5
 
 
 def _in_turn(lists: Iterable[Iterable[_Item]]) -> list[_Item]:
@@ -34,14 +36,15 @@ class Inquiry:
         self._matches: dict[str, Match] = {}
         corpus = reader.corpus
         found = corpus.search(part.text, depth)
-        # Without its question words; and each clause, which the others may have crowded out.
-        for text in part.clauses if len(part.clauses) > 1 else [part.text]:
+        # Without its question words; and each facet, which the others may have crowded out.
+        for text in part.facets:
             found += corpus.search(subject_of(corpus.fold(text)), depth // 2, literal=True)
         if corpus.count() <= _FIRST_SEARCH:
             found += self._read(corpus.titles(_FIRST_SEARCH))
         first = list({(p.doc_id, p.start): p for p in found}.values())
         self._query = Query(part.text, reader, first)
-        self.clauses = [Query(clause, reader, first) for clause in part.clauses]
+        if len(part.facets) > 1:
+            self._query.divide([Query(facet, reader, first) for facet in part.facets])
         self._add(found + self._read(corpus.named_in(part.text)[:_HOP_SEARCH]))
         self.chains = self._hop()
 
@@ -107,17 +110,22 @@ def _quotes(cited: list[Match], rankings: list[dict[Sentence, float]], room: int
     ids = [match.doc_id for match in cited]
     worthy = []
     for ranking in rankings:
-        allowed = [s for s in ranking if s.evidence.doc_id in ids][:_MOST_SENTENCES]
-        worthy.append([s for s in allowed if ranking[s] >= _WORTH_SAYING * ranking[allowed[0]]])
-    leads = [next(s for s in rankings[0] if s.evidence.doc_id == doc_id) for doc_id in ids]
+        allowed = [
+            (s.evidence, chance) for s, chance in ranking.items() if s.evidence.doc_id in ids
+        ]
+        for quote, chance in allowed:
+            best, most = allowed[0]
+            near = quote.doc_id == best.doc_id and abs(quote.start - best.start) < ANSWER_LENGTH
+            if chance >= most * (_WORTH_SAYING_NEARBY if near else _WORTH_SAYING):
+                worthy.append((quote is best, chance / (len(quote.quote) + 60), quote))
     chosen: dict[str, Evidence] = {}
-    for place, sentence in enumerate(_in_turn(worthy)):
-        fits = place < len(worthy) or len(sentence.evidence.quote) <= room
-        if fits and sentence.folded not in chosen:
-            chosen[sentence.folded] = sentence.evidence
-            room -= len(sentence.evidence.quote) + 1
+    for leads, _, quote in sorted(worthy, key=lambda entry: entry[:2], reverse=True):
+        fits = len(compose(in_reading_order([*chosen.values(), quote]))) <= room
+        if leads or (fits and len(chosen) < _MOST_SENTENCES):
+            chosen.setdefault(quote.quote, quote)
     quoted = {quote.doc_id for quote in chosen.values()}
-    return [*chosen.values(), *(s.evidence for s in leads if s.evidence.doc_id not in quoted)]
+    bridges = [match.best.evidence for match in cited if match.doc_id not in quoted]
+    return in_reading_order([*chosen.values(), *bridges])
 
 
 def _gather(message: str, corpus: Corpus, depth: int) -> tuple[Findings, list[Hit]]:
@@ -131,11 +139,11 @@ def _gather(message: str, corpus: Corpus, depth: int) -> tuple[Findings, list[Hi
         cited = chains.to_cite()
         rankings = [
             rank_sentences(sentence_signs(chains, cited, clause, reader))
-            for clause in inquiry.clauses
+            for clause in chains.query.facets
         ]
         ranked = [sentence.evidence for sentence in _in_turn(rankings)]
         confidences.append(confidence(chains, reader))
-        quotes.append(_quotes(cited, rankings, _ANSWER_LENGTH // len(parts)))
+        quotes.append(_quotes(cited, rankings, ANSWER_LENGTH // len(parts)))
         sentences.append([*quotes[-1], *(match.best.evidence for match in cited), *ranked])
         passages.append([passage for match in chains.members for passage in match.passages])
         best = {evidence.doc_id: evidence for evidence in reversed(ranked)}

@@ -8,7 +8,7 @@ import unicodedata
 from itertools import chain
 from operator import add
 
-TERMS_VERSION = 1
+TERMS_VERSION = 2
 MAX_QUESTION = 100_000  # characters: room for a pasted log, and still read in under a second
 
 CJK = "\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
@@ -37,15 +37,15 @@ _IRREGULAR = dict(
 )
 # Each step removes one ending, if what is left is long enough to stay distinct.
 _ENDINGS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"(?<=..)ie[sd]?$", "y"),
-        (r"(?<=..[^sui])s$", ""),
-        (r"^(.*[aeiouy].*)(?<=...)(?:(?<!e)ed|ing)$", r"\1"),
-        (r"(?<=....)(?:ment|(?<![ip])ly|(?<=[st])ion|(?<=[st])or|er)$", ""),
-        (r"(?<=...)e$", ""),
-        (r"(?<=.....)at$", ""),
-        (r"(?<=..)([b-df-hj-np-rt])\1$", r"\1"),
+    (tuple(tails.split()), re.compile(pattern), replacement)
+    for tails, pattern, replacement in [
+        ("ie ies ied", r"(?<=..)ie[sd]?$", "y"),
+        ("s", r"(?<=..[^sui])s$", ""),
+        ("ed ing", r"^(.*[aeiouy].*)(?<=...)(?:(?<!e)ed|ing)$", r"\1"),
+        ("ment ly ion or er", r"(?<=....)(?:ment|(?<![ip])ly|(?<=[st])(?:ion|or)|er)$", ""),
+        ("e", r"(?<=...)e$", ""),
+        ("at", r"(?<=.....)at$", ""),
+        ("bb dd ff gg ll mm nn pp rr tt", r"(?<=...).$", ""),
     ]
 ]
 
@@ -60,8 +60,9 @@ def fold(text: str) -> str:
 def stem(word: str) -> str:
     """What an English word shares with its relatives: "directed" and "director" give "direct"."""
     word = _IRREGULAR.get(word, word)
-    for ending, replacement in _ENDINGS:
-        word = ending.sub(replacement, word)
+    for tails, ending, replacement in _ENDINGS:
+        if word.endswith(tails):  # far quicker than letting the pattern fail
+            word = ending.sub(replacement, word)
     return word
 
 
@@ -71,8 +72,10 @@ class _WordTerms(dict[str, tuple[str, ...]]):
     def __missing__(self, run: str) -> tuple[str, ...]:
         plain = run if run.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", run))
         found: list[str] = []
-        for compound in _COMPOUND.findall(_CLITIC.sub("", plain)):
-            pieces = [piece.replace(",", "") for piece in _PIECE.findall(compound)]
+        for compound in [plain] if plain.isalpha() else _COMPOUND.findall(_CLITIC.sub("", plain)):
+            pieces = [compound]
+            if not compound.isalpha():
+                pieces = [piece.replace(",", "") for piece in _PIECE.findall(compound)]
             found += [stem(piece) for piece in pieces if piece not in _STOP_WORDS]
             if len(pieces) > 1:  # a code: "GPT-4" and "GPT4" both give "gpt", "4" and "gpt4"
                 found.append("".join(pieces))
