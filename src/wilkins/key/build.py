@@ -9,6 +9,7 @@ import numpy as np
 
 from wilkins.errors import InputError
 from wilkins.key.planner.bound import noisy_bound
+from wilkins.key.planner.ceiling import noiseless_value
 from wilkins.key.planner.planning import Plan, plan
 from wilkins.key.planner.problem import PROOF, Problem, Progress
 from wilkins.key.raters import combine
@@ -73,9 +74,16 @@ def build(
     progress: Progress | None = None,
 ) -> Build:
     """`build_key`, with the key's exact expected result and an upper bound on any key's."""
-    key, problem, found = _planned(tables, flip, prior, rules, seconds, progress)
-    bound = min(found.bound, noisy_bound(problem))
-    return Build(key, walk(key.policy, problem.p_yes, key.rules), 100 * found.ceiling, 100 * bound)
+    key, found = _planned(tables, flip, prior, rules, seconds, progress)
+    return appraise(key, found)
+
+
+def appraise(key: Key, found: Plan | None = None) -> Build:
+    """The key with its expected result and a bound, which the search that found it may lower."""
+    problem = Problem(key.table.p_yes(key.flip), key.prior, key.rules)
+    ceiling = found.ceiling if found else noiseless_value(key.prior, key.rules)
+    bound = min(found.bound if found else ceiling, noisy_bound(problem))
+    return Build(key, walk(key.policy, problem.p_yes, key.rules), 100 * ceiling, 100 * bound)
 
 
 def default_rules(items: int, *, cost: float = CONTEST_RULES.cost) -> Rules:
@@ -104,7 +112,7 @@ def _planned(
     rules: Rules | None,
     seconds: float | None,
     progress: Progress | None,
-) -> tuple[Key, Problem, Plan]:
+) -> tuple[Key, Plan]:
     check_settings(flip, seconds)
     table = combine(tables)
     if len(table.items) > MAX_ITEMS:
@@ -115,7 +123,7 @@ def _planned(
     shares = _shares(prior, len(table.items))
     problem = Problem(table.p_yes(flip), shares, rules or default_rules(len(shares)))
     found = plan(problem, seconds=seconds, progress=progress)
-    return Key(table, found.policy, problem.rules, shares, flip), problem, found
+    return Key(table, found.policy, problem.rules, shares, flip), found
 
 
 def _shares(prior: Floats | Sequence[float] | None, items: int) -> Floats:

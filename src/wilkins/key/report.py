@@ -41,7 +41,7 @@ def describe(built: Build) -> list[str]:
         proof_line(built),
     ]
     if groups := lookalikes(key.table):
-        lines.append("The table cannot tell these apart, so the key guesses them in turn:")
+        lines.append("The table cannot tell these apart, so add a question that does:")
         lines += [f"  {some(group)}" for group in groups[:LISTED]]
         if len(groups) > LISTED:
             lines.append(f"  and {len(groups) - LISTED:,} more groups")

@@ -41,11 +41,6 @@ class Outcomes:
         found = min(1.0, float(share @ self.found))
         return Score(100 * float(share @ self.score), found, float(share @ self.calls))
 
-    def deviation(self, weights: Floats) -> float:
-        """The standard deviation of one round's score, out of 100."""
-        share = weights / weights.sum()
-        return 100 * float(np.sqrt(max(0.0, share @ self.square - (share @ self.score) ** 2)))
-
 
 def walk(policy: Policy, p_yes: Floats, rules: Rules) -> Outcomes:
     """Follow every path that some item can take, carrying each item's chance of taking it.

@@ -20,15 +20,13 @@ from wilkins.key.values import Floats
 
 MAX_CALLS = 50  # the recurrence is cubic in the calls
 GRADES = 24  # distinct weights; any more are shared between their two neighbours on a grid
-STEPS, MAX_STATES = 150, 2e7  # of the descent; past 150 steps it gains under 0.02 points
+STEPS, MAX_STATES = 150, 2e7  # of the descent, which then takes about a third of a second
 
 
 def noisy_bound(problem: Problem) -> float:
     """A value from 0 to 1 that no policy exceeds. It is 1 if any cell is certain."""
-    p_yes = problem.p_yes
-    noise = float(min(p_yes.min(initial=0.5), 1 - p_yes.max(initial=0.5)))
-    reward = rewards(problem.rules, sum(p_yes.shape))
-    return priced_bound(problem.prior, reward, noise) if noise > 0 else 1.0
+    reward = rewards(problem.rules, sum(problem.p_yes.shape))
+    return priced_bound(problem.prior, reward, problem.noise) if problem.noise else 1.0
 
 
 def priced_bound(prior: Floats, reward: Floats, noise: float) -> float:
@@ -40,19 +38,22 @@ def priced_bound(prior: Floats, reward: Floats, noise: float) -> float:
     payoffs = [weights[:, None, None] * now * _chances(d, noise) for d, now in enumerate(reward)]
     steps = int(np.clip(MAX_STATES / sum(payoff.size for payoff in payoffs), 20, STEPS))
 
-    # The rents follow from their slack over 2 rent[a + 1, g]. Adam descends on its logarithm.
-    depth, guesses = np.indices((calls, calls))
-    log_slack = np.log(np.where(depth == calls - 1, 0.05, 0.001) * 0.5**depth * 1.1**guesses)
-    best, mean, square = 1.0, np.zeros_like(log_slack), np.zeros_like(log_slack)
-    for step in range(1, steps + 1):
+    # The rents follow from their slack over 2 rent[a + 1, g]. Adam descends on its logarithm:
+    # on each entry, and on two shapes that move them together. Its settings were found by trial.
+    depth, guesses = np.indices((calls, calls)).reshape(2, -1)
+    log_slack = np.log(np.where(depth == calls - 1, 0.05, 0.003) * 0.5**depth * 1.25**guesses)
+    shapes = np.array([np.full(calls**2, 0.3), guesses / calls])
+    best, (mean, square) = 1.0, np.zeros((2, calls**2 + 2))
+    for step in range(steps):
         slack = np.exp(log_slack)
-        value, slope = _bound_and_slope(slack, payoffs, counts)
+        value, slope = _bound_and_slope(slack.reshape(calls, calls), payoffs, counts)
         best = min(best, value)
-        slope *= slack
+        slope = slope.ravel() * slack
+        slope = np.concatenate((shapes @ slope, slope))
         mean += 0.3 * (slope - mean)
-        square += 0.05 * (slope**2 - square)
-        pace = 0.4 * (1 - step / (steps + 1)) ** 2
-        log_slack -= pace * mean / np.sqrt(square / (1 - 0.95**step) + 1e-30)
+        square += 0.3 * (slope**2 - square)
+        move = 0.12 * (1 - step / steps) * mean / np.sqrt(square + 1e-30)
+        log_slack -= move[:2] @ shapes + move[2:]
     return best
 
 

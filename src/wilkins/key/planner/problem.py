@@ -13,9 +13,10 @@ Progress = Callable[[float, float | None, str], None]  # done, total, detail
 PROOF = 1e-9  # a value this close to a bound has reached it
 MAX_HORIZON = 1000  # calls planned, whatever the budget: each is a frame of the compiled recursion
 
-# An item lighter than this share of the mean weight is planned as if it weighed that much. All
-# such items together can then cost the others at most 0.0001 points, yet idle calls go to them.
-TOKEN_WEIGHT = 1e-6
+# Items of no weight are planned with this much between them, so that idle calls go to them. It is
+# also the most that they can cost the others. With noise no call is quite idle, since one more wrong
+# answer is always possible, so they may take calls that are worth 0.01 points in all.
+TOKEN, NOISY_TOKEN = 1e-6, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,14 @@ class Problem:
     @cached_property
     def weights(self) -> Floats:
         """The prior that is planned for, in which no item weighs nothing."""
-        return np.maximum(self.prior, TOKEN_WEIGHT / len(self.prior))
+        token = NOISY_TOKEN if self.noise else TOKEN
+        light = self.prior < token / len(self.prior)
+        return np.where(light, token / max(1, light.sum()), self.prior)
+
+    @cached_property
+    def noise(self) -> float:
+        """The least chance, in any cell, of its less likely answer."""
+        return float(min(self.p_yes.min(initial=0.5), 1 - self.p_yes.max(initial=0.5)))
 
     @cached_property
     def reward(self) -> Floats:

@@ -1,6 +1,7 @@
 """The whole search: rounds of rising effort, until the work or the time is spent or a proof found."""
 
 import logging
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ import numpy as np
 
 from wilkins.key.planner import exact
 from wilkins.key.planner.problem import PROOF, Problem, Progress
-from wilkins.key.planner.solver import Effort, Solver
+from wilkins.key.planner.solver import MAX_WIDTH, Effort, Solver
 from wilkins.key.planner.tops import Top
 from wilkins.key.planner.trees import MAX_NODES, count_nodes
 
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 # Effort is counted in passes: the work of one greedy tree, which the kernels count in cells read.
 DEFAULT_WORK = 1.3e10  # about three seconds of one core
 FEWEST_PASSES, MOST_PASSES = 32, 320  # by default, for the largest tables and the smallest
+NEAR = 1e-3  # a greedy tree this near the ceiling has all of DEFAULT_WORK to reach it
 TUNING_PASSES = 40
 EXACT_BELIEFS = 1000  # a try at a proof, of about a tenth of a second
 SMALL_BELIEFS = 200_000  # a problem with no more than this is always solved to the end
@@ -46,13 +48,12 @@ def ladder() -> Iterator[Rung]:
     rung = Rung(((4,), (12, 4), (32, 8, 4)), 12_000, 1800)
     while True:
         yield rung
-        *lower, (widest, *narrower) = rung.effort
+        widest, *narrower = rung.effort[-1]
         effort = (
-            *lower,
-            (widest, *narrower),
-            (min(2 * widest, 128), 2 * narrower[0], *narrower[1:], 2),
+            *rung.effort,
+            (min(2 * widest, MAX_WIDTH), min(narrower[0] + 4, MAX_WIDTH), *narrower),
         )
-        rung = Rung(effort, 6 * rung.top, 4 * rung.rest)
+        rung = Rung(effort, 8 * rung.top, 5 * rung.rest)
 
 
 class _FinishedError(Exception):
@@ -72,7 +73,9 @@ class Search:
         self.problem, self.bound, self.seconds, self.progress = problem, bound, seconds, progress
         solver = Solver(problem)
         self.value, self.tree, self.one_pass = solver.fit()
-        self.passes = np.clip(DEFAULT_WORK / max(self.one_pass, 1), FEWEST_PASSES, MOST_PASSES)
+        self.passes = max(DEFAULT_WORK / self.one_pass, FEWEST_PASSES)
+        if bound - self.value > NEAR:
+            self.passes = min(self.passes, MOST_PASSES)
         self.pool = ThreadPoolExecutor(cores())
         self.top = Top(solver, self.pool, self._tick)
         self.top.root.offer(self.value, self.tree)
@@ -119,16 +122,16 @@ class Search:
     def _left(self) -> float:
         """How many more passes can be afforded."""
         if self.seconds is None:
-            return float(self.passes - self.top.work / max(self.one_pass, 1))
+            return self.passes - self.top.work / self.one_pass
         elapsed = time.monotonic() - self.start
         if not (self.pace or self.top.work):
-            return np.inf
+            return math.inf
         pace = self.pace or elapsed * self.one_pass / self.top.work
         return 0.9 * (self.seconds - elapsed) / max(pace, 1e-9)
 
     def _prove(self) -> None:
         """Try to solve the problem exactly, which ends the search."""
-        p_yes, prior, weights = self.problem.p_yes, self.problem.prior, self.problem.weights
+        p_yes, prior = self.problem.p_yes, self.problem.prior
         items, questions = p_yes.shape
         if items > exact.MAX_ITEMS or len(self.problem.reward) > exact.MAX_CALLS:
             return
@@ -144,17 +147,15 @@ class Search:
                 or (beliefs < SMALL_BELIEFS and time.monotonic() < until)
             )
 
+        # Here items of no weight only break ties, so that the proof holds for the true prior.
+        strict = np.maximum(prior, PROOF / items)
+        beat = self.value - float((self.problem.weights - strict).sum()) - PROOF
         with suppress(exact.OutOfEffortError):
-            reward, beat = self.problem.reward, self.value + PROOF / 2
-            value, tree = exact.best_tree(p_yes, weights, reward, beat=beat, go_on=go_on)
-            if tree is not None:
-                self.value, self.tree = value, tree
-            self.bound = min(self.bound, value)
-            if lifted := float((weights - prior).sum()):  # the proof must be for the true prior
-                value, _ = exact.best_tree(
-                    p_yes, prior, reward, beat=value - 2 * lifted, go_on=go_on
-                )
-                self.bound = min(self.bound, value)
+            value, tree = exact.best_tree(
+                p_yes, strict, self.problem.reward, beat=beat, go_on=go_on
+            )
+            self.tree = self.tree if tree is None else tree
+            self.value, self.bound = math.inf, min(self.bound, value)  # nothing may replace it
             raise _FinishedError
 
     def _collect(self) -> None:
@@ -172,8 +173,6 @@ class Search:
             self.reported = now
             detail = f"score {100 * max(self.value, self.top.value()):.3f}"
             if self.seconds is None:
-                self.progress(
-                    self.top.work / self.one_pass, float(self.passes), f"passes, {detail}"
-                )
+                self.progress(self.top.work / self.one_pass, self.passes, f"passes, {detail}")
             else:
                 self.progress(now - self.start, self.seconds, f"s, {detail}")
