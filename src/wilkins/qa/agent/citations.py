@@ -13,7 +13,8 @@ from wilkins.qa.agent.quotes import Shown
 # Shares of the question's weight, set with `benchmarks/qa_agent.py citations`.
 _OWN_PART = 0.3  # a document that alone holds this much has its own part of the question
 _BRIDGE_PART = 0.08  # and a linked one that alone holds this much is a bridge
-_NEW_BRIDGE = 0.4  # what an unquoted sentence must alone hold, if retrieval did not choose it
+# An unquoted sentence needs more: if retrieval chose it without the answer, or did not choose it.
+_LONE_BRIDGE, _NEW_BRIDGE = 0.2, 0.4
 # A link's weight beside that of a term in one document: less will do where more speaks for it.
 _RARE, _UNCOMMON = 0.6, 0.4
 _SUPPORTED = 0.7  # the share of an unquoted answer's own terms that sentences must hold
@@ -77,8 +78,10 @@ class Citer:
         gains = {}
         for item in self._sentences:
             own = self._shown.terms(item.quote)
-            chosen = item.doc_id in self._retrieved and cited & self._retrieved
-            least, rarity = (_BRIDGE_PART, _UNCOMMON) if chosen else (_NEW_BRIDGE, _RARE)
+            least, rarity = _NEW_BRIDGE, _RARE
+            if item.doc_id in self._retrieved:
+                least = _BRIDGE_PART if cited & self._retrieved else _LONE_BRIDGE
+                rarity = _UNCOMMON
             if (gain := self._share(own - held)) >= least and self._linked(own, answering, rarity):
                 gains[item] = gain
         return sorted(gains, key=gains.__getitem__)[-1:]
