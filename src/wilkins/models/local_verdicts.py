@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -19,7 +18,7 @@ log = logging.getLogger(__name__)
 
 # Tokens in a pass. A CPU's matmuls are at full speed from 256, and tensors over 32 MB are slow to
 # allocate.
-CPU_ROWS, GPU_ROWS = 768, 8192
+CPU_ROWS, GPU_ROWS = 960, 8192
 MIN_ROWS = 16  # under this a pass is one prompt, so there is nothing left to halve
 # The stems of 1,472 animals take 1.3 GB with the official model. Only the part in use takes RAM.
 CACHE_BYTES = 2 * 2**30
@@ -56,7 +55,7 @@ class LocalRespondent:
         # Tokens merge across the joins of a template, so each prompt is tokenised whole.
         tokens = self._encode([prompt.text for prompt in prompts])
         stems = [
-            len(commonprefix([whole, self._stem_tokens(prompt.text[: prompt.stem])]))
+            _shared(whole, self._stem_tokens(prompt.text[: prompt.stem]))
             for whole, prompt in zip(tokens, prompts, strict=True)
         ]
         order = sorted(range(len(prompts)), key=tokens.__getitem__)
@@ -107,7 +106,7 @@ class LocalRespondent:
             group = [prompts[number] for number in numbers]
             scores = self._scores(group, None if logits is None else logits[numbers])
             found.update(zip(numbers, self._decide(group, scores), strict=True))
-        return [found[number] for number in range(count)]
+        return [found[number] for number in sorted(found)]
 
     def _batch_size(self, prompts: list[list[int]]) -> int:
         return max(1, self.max_rows // max(map(len, prompts)))
@@ -146,6 +145,12 @@ class LocalRespondent:
             Verdict(True, over_no[number]) if answer else Verdict(False, over_yes[number])
             for number, answer in enumerate(answers)
         ]
+
+
+def _shared(one: list[int], other: list[int]) -> int:
+    """How many tokens both start with."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _best_of(scores: Tensor, tokens: list[int]) -> Tensor | float:

@@ -51,6 +51,14 @@ Concurrency = Annotated[
     int | None,
     typer.Option("--concurrency", metavar="N", help="Requests to --base-url at once; 8 if unset."),
 ]
+CellCost = Annotated[
+    float | None,
+    typer.Option(
+        "--cell-cost",
+        metavar="X",
+        help="What a cell is worth, in calls. 0.03 asks about half as many as the default.",
+    ),
+]
 
 
 def choose_oracle(
@@ -158,6 +166,7 @@ def grow(
     ] = None,
     budget: Annotated[int, typer.Option(metavar="N", help="The most calls in a round.")] = 15,
     cost: Annotated[float, typer.Option(metavar="C", help="What a call costs, out of 1.")] = 0.02,
+    cell_cost: CellCost = None,
     prompt: Prompt = None,
     device: Device = None,
     dtype: Dtype = None,
@@ -183,7 +192,15 @@ def grow(
     check_output(out, rules)
     _check_not_input(out, items, questions, prior)
     with progress("Growing") as update:
-        key = grow_key(*names, oracle, flip=flip, prior=weights, rules=rules, progress=update)
+        key = grow_key(
+            *names,
+            oracle,
+            flip=flip,
+            prior=weights,
+            rules=rules,
+            cell_cost=cell_cost,
+            progress=update,
+        )
     save_key(key, out)
 
     score, best = score_key(key, flip=flip), ceiling(key.prior, rules)

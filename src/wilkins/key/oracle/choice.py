@@ -25,8 +25,8 @@ Cell = tuple[int, int]  # (item, question)
 Ask = Callable[[list[Cell]], Floats]  # P(yes) for each cell
 
 # These were set together, on tables of human and of model answers, for few cells within 0.1
-# points of the ceiling. Halving or doubling one moves the cells by about a fifth.
-PRICE = 0.008  # what a cell is worth, in calls of one item
+# points of the ceiling.
+CELL_COST = 0.005  # what a cell is worth by default, in calls of one item's round
 FIRST_SAMPLE = 2  # cells
 LOOK = 2.0  # the cells that it takes to judge a question, as a multiple of its next sample
 IMPATIENCE = 0.3  # the share of a node's spending that counts against going on: beliefs can be off
@@ -34,7 +34,11 @@ BALANCE = 0.4  # the regret, per item, of a lopsided split: it is free now, but 
 SMALL = 8  # up to this many items, there are no later ones to cramp
 FIRMNESS = 3.0  # a node's inherited belief counts as this many cells of its own
 MEMORY = 3.0  # its parent's belief counts as this many cells of its sibling's
-BASE_RATE, VAGUE = 0.3, 0.5  # the belief in a question never asked, and the cells it counts as
+VAGUE = 0.5  # and the average question counts as this many
+FIRST_RATE, FIRST_QUESTIONS = (
+    0.3,
+    10,
+)  # that average before any answer, and the questions it counts as
 LOOKAHEAD = 40  # calls: enough for any number of items
 
 
@@ -97,22 +101,32 @@ class Belief:
 class Sheet:
     """The table so far, NaN where it has not been asked."""
 
-    def __init__(self, items: int, questions: int, ask: Ask) -> None:
+    def __init__(self, items: int, questions: int, ask: Ask, cell_cost: float) -> None:
+        self.cell_cost = cell_cost
         self.cells = np.full((items, questions), np.nan)
         self._ask = ask
-        self._count, self._doubt = 0, 0.0
-
-    @property
-    def doubt(self) -> float:
-        """The mean entropy of a cell, in bits."""
-        return self._doubt / max(1, self._count)
+        self._counts, self._yeses = np.zeros((2, questions))
+        self._bits = 0.0
+        # What to expect of a question never asked: its yes rate, and the entropy of its cells.
+        # These change only when the cells have doubled, since all promises must then be redone.
+        self.rate, self.doubt, self.basis = FIRST_RATE, 0.0, 0
 
     def fill(self, wanted: Iterable[Cell]) -> None:
         """Ask for those of the cells that are unknown."""
-        if cells := sorted({cell for cell in wanted if np.isnan(self.cells[cell])}):
-            self.cells[tuple(np.transpose(cells))] = answers = self._ask(cells)
-            self._count += len(cells)
-            self._doubt += float(entropy(answers).sum())
+        cells = sorted({cell for cell in wanted if np.isnan(self.cells[cell])})
+        if not cells:
+            return
+        items, questions = np.transpose(cells)
+        self.cells[items, questions] = answers = self._ask(cells)
+        np.add.at(self._counts, questions, 1)
+        np.add.at(self._yeses, questions, answers)
+        self._bits += float(entropy(answers).sum())
+        if (count := int(self._counts.sum())) >= 2 * self.basis:
+            rates = self._yeses[self._counts > 0] / self._counts[self._counts > 0]
+            self.rate = float(rates.sum() + FIRST_QUESTIONS * FIRST_RATE) / (
+                len(rates) + FIRST_QUESTIONS
+            )
+            self.doubt, self.basis = self._bits / count, count
 
 
 class Choice:
@@ -136,14 +150,14 @@ class Choice:
         guess = weights[top] * values.reward[depth] + values.of(np.delete(weights, top), depth + 1)
         self.move = ~int(items[top])  # the best so far, written as the planner writes moves
         self._regret = self._perfect - guess
-        self._spent = 0
+        self._spent, self._basis = 0, sheet.basis
         self._promise = np.full(len(belief.rate), np.inf)
         self._stale = np.arange(len(belief.rate) if self._regret > 1e-9 else 0)
 
     def wanted(self, at_least: int) -> list[Cell]:
         """The cells to ask next, or none when `move` is final."""
         self._review()
-        bar = self._regret - IMPATIENCE * PRICE * self._spent
+        bar = self._regret - IMPATIENCE * self._sheet.cell_cost * self._spent
         wanted: list[Cell] = []
         chosen = []
         for question in np.argsort(self._promise, kind="stable").tolist():
@@ -159,6 +173,8 @@ class Choice:
 
     def _review(self) -> None:
         """Take in the cells that have arrived."""
+        if self._basis != self._sheet.basis:
+            self._basis, self._stale = self._sheet.basis, np.flatnonzero(np.isfinite(self._promise))
         columns = self._cells[np.ix_(self._items, self._stale)].T  # [question, item]
         done = np.isfinite(columns).all(axis=1)
         for question, column in zip(self._stale[done].tolist(), columns[done], strict=True):
@@ -177,7 +193,7 @@ class Choice:
         known = columns.shape[1] - left
         yeses = np.nansum(columns, axis=1)
         seen = self._belief.seen[questions]
-        rate = (seen * self._belief.rate[questions] + VAGUE * BASE_RATE) / (seen + VAGUE)
+        rate = (seen * self._belief.rate[questions] + VAGUE * self._sheet.rate) / (seen + VAGUE)
         chance = _beta_binomial(
             left, FIRMNESS * rate + yeses, FIRMNESS * (1 - rate) + known - yeses
         )
@@ -196,9 +212,11 @@ class Choice:
         look = np.minimum(left, LOOK * np.maximum(FIRST_SAMPLE, known))
         order = np.argsort(regret, axis=1)
         regret, chance = (np.take_along_axis(a, order, axis=1) for a in (regret, chance))
-        paid = PRICE * look[:, None] + (chance * regret).cumsum(axis=1)
+        paid = self._sheet.cell_cost * look[:, None] + (chance * regret).cumsum(axis=1)
         best = (paid / np.maximum(chance.cumsum(axis=1), 1e-12)).min(axis=1)
-        promise: Floats = best + PRICE * (left - look) + self._mass * doubt / columns.shape[1]
+        promise: Floats = (
+            best + self._sheet.cell_cost * (left - look) + self._mass * doubt / columns.shape[1]
+        )
         return promise
 
     def _value_of_share(self, share: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from wilkins.errors import InputError
 from wilkins.key.oracle.answers import Progress, open_answers
+from wilkins.key.oracle.choice import CELL_COST
 from wilkins.key.oracle.grower import grow
 from wilkins.key.oracle.oracle import Oracle
 from wilkins.key.values import CONTEST_RULES, Floats, Key, Rules, Table
@@ -21,13 +22,18 @@ def grow_key(
     flip: float = 0.001,
     prior: Floats | Sequence[float] | None = None,
     rules: Rules | None = None,
+    cell_cost: float | None = None,
     progress: Progress | None = None,
 ) -> Key:
     """A key for the oracle's answers. Its table is NaN in the cells that were never asked.
 
     An item whose `prior` weight is zero is asked only the questions on its own path.
+    `cell_cost` is what a cell is worth, in calls: raise it for fewer cells and a rougher key.
     """
     rules = rules or CONTEST_RULES
+    cell_cost = CELL_COST if cell_cost is None else cell_cost
+    if not 0 <= cell_cost <= 1:
+        raise InputError(f"The cost of a cell must be from 0 to 1, not {cell_cost}.")
     if not 0 <= flip <= 0.5:
         raise InputError(f"The share of wrong answers must be from 0 to 0.5, not {flip}.")
     weights = np.ones(len(items)) if prior is None else np.asarray(prior, dtype=np.float64)
@@ -45,7 +51,15 @@ def grow_key(
             tally = answers.tally
             tally.expected = int(tally.done + (1 - share) * max(trunk, tally.done) + followers)
 
-        policy, cells = grow(answers.ask, len(questions), weights, rules, flip, on_round=estimate)
+        policy, cells = grow(
+            answers.ask,
+            len(questions),
+            weights,
+            rules,
+            flip,
+            cell_cost=cell_cost,
+            on_round=estimate,
+        )
     return Key(Table(tuple(items), tuple(questions), cells), policy, rules, weights, flip)
 
 

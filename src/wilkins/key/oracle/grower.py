@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wilkins.key.oracle.choice import Ask, Belief, Choice, Index, Sheet, Values
+from wilkins.key.oracle.choice import CELL_COST, Ask, Belief, Choice, Index, Sheet, Values
 from wilkins.key.planner.problem import Problem
 from wilkins.key.planner.trees import HALT, merge
 from wilkins.key.values import ASK, END, GUESS, Floats, Policy, Rules
@@ -42,13 +42,14 @@ def grow(
     rules: Rules,
     flip: float,
     *,
+    cell_cost: float = CELL_COST,
     on_round: Callable[[float], None] = lambda _: None,
 ) -> tuple[Policy, Floats]:
     """A policy, and the table behind it: NaN wherever `ask` was not called.
 
     Before each round of asking, `on_round` is told what share of the trunk's splitting is done.
     """
-    sheet = Sheet(len(prior), questions, ask)
+    sheet = Sheet(len(prior), questions, ask, cell_cost)
     trunk = grow_trunk(sheet, prior, rules, on_round)
     weightless = np.flatnonzero(prior == 0).tolist()
     # Recovery can spend idle calls on these once it knows where the trunk takes them.
