@@ -38,4 +38,5 @@ def test_the_fast_path_gives_the_agents_own_terms(pieces):
 
 def test_scripts_and_widths_fold_together():
     assert fold("裡面裏面，乾燥，顯著，衞生 ＡＢ１") == fold("里面里面,干燥,显著,卫生 ab1")
+    assert fold("什麼怎麽") == fold("什么怎么") == "什么怎么"
     assert fold("乾隆") == fold("乾") + fold("隆")

@@ -51,6 +51,12 @@ def test_meaning_finds_what_words_cannot_and_words_still_count(folder, embedder)
     assert best(corpus, "ZX81") == ["c.txt"]
 
 
+def test_a_long_document_is_read_from_its_closest_passage(folder, embedder):
+    (folder / "d.md").write_text("## One\nFiller.\n## Two\nFiller.\n## Six\nThe battery.")
+    passages = fused(folder).read("d.md", "电池", 2)
+    assert [(p.heading, p.closeness > 0.9) for p in passages] == [("Six", True), ("One", False)]
+
+
 def test_only_new_passages_are_embedded(folder, embedder):
     fused(folder)
     (folder / "b.txt").write_text("A new battery.")

@@ -16,6 +16,8 @@ from wilkins.qa.index.folding import fold
 from wilkins.qa.index.records import NAME_UNITS, SCHEMA, Record, join, name_units, units
 from wilkins.qa.readers.document import Document, line_at, well_formed
 
+Scored = tuple[float, DocAddress]
+
 _MOST_TERMS = 256  # of a longer query, such as a pasted log, the rarest are searched
 _FEW_TERMS = 3  # in a query this short, a lone Chinese character also matches inside words
 _MOST_NAMED = 30
@@ -54,16 +56,14 @@ class IndexCorpus:
 
     def search(self, query: str, limit: int, *, literal: bool = False) -> list[Passage]:
         """The passages that best match plain text, best first."""
-        return self._passages(self._top(self._query(query), limit))
+        return self._passages(self._ranked(query, limit))
 
     def read(self, doc_id: str, query: str, limit: int) -> list[Passage]:
         """A document's passages: best for `query` first, the rest in order. None if unknown."""
-        only = _document_query(doc_id)
-        in_order = self._in_order(only, limit)
+        in_order = self._in_order(_document_query(doc_id), limit)
         if not in_order:
             return []
-        within = [(Occur.Must, Query.const_score_query(only, 0)), (Occur.Must, self._query(query))]
-        best = self._passages(self._top(Query.boolean_query(within), limit))
+        best = self._passages(self._ranked(query, limit, doc_id))
         seen = {passage.start for passage in best}
         with reading():
             starts = self._searcher.fast_field_values("start", in_order)
@@ -112,7 +112,7 @@ class IndexCorpus:
 
     def document(self, doc_id: str) -> Document | None:
         """A whole document, if there is one with this id."""
-        addresses = self._in_order(_document_query(doc_id), self.size())
+        addresses = self._addresses_in(doc_id)
         return join([self.record(address) for address in addresses]) if addresses else None
 
     def locate(self, evidence: Evidence) -> Evidence:
@@ -127,10 +127,6 @@ class IndexCorpus:
         lines = [(0, record.line or 1), *record.lines]
         return replace(evidence, line=line_at(record.text, lines, evidence.start - record.start))
 
-    def ranked(self, query: str, limit: int) -> list[tuple[float, DocAddress]]:
-        """The scores and addresses behind `search`."""
-        return self._top(self._query(query), limit)
-
     def everything(self) -> tuple[list[DocAddress], list[int]]:
         """The address of each passage, and a key that depends only on its content."""
         addresses = [address for _, address in self._top(Query.all_query(), self.size())]
@@ -142,6 +138,16 @@ class IndexCorpus:
         """The record at an address."""
         with reading():
             return Record.of(self._searcher.doc(address))
+
+    def _ranked(self, text: str, limit: int, doc_id: str | None = None) -> list[Scored]:
+        query = self._query(text)
+        if doc_id is not None:
+            within = Query.const_score_query(_document_query(doc_id), 0)
+            query = Query.boolean_query([(Occur.Must, within), (Occur.Must, query)])
+        return self._top(query, limit)
+
+    def _addresses_in(self, doc_id: str) -> list[DocAddress]:
+        return self._in_order(_document_query(doc_id), self.size())
 
     def _query(self, text: str) -> Query:
         wanted = list(dict.fromkeys(terms(fold(well_formed(text)))))
@@ -166,7 +172,7 @@ class IndexCorpus:
         with reading():
             return int(self._searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
 
-    def _top(self, query: Query, limit: int) -> list[tuple[float, DocAddress]]:
+    def _top(self, query: Query, limit: int) -> list[Scored]:
         limit = min(limit, self.size())
         with reading():
             return self._searcher.search(query, limit, count=False).hits if limit > 0 else []
@@ -179,11 +185,15 @@ class IndexCorpus:
             found = self._searcher.search(query, limit, False, "start", order=order)
         return [address for _, address in found.hits]
 
-    def _passages(self, hits: list[tuple[float, DocAddress]]) -> list[Passage]:
+    def _passages(self, hits: list[Scored]) -> list[Passage]:
         with reading():
             found = [Record.of(self._searcher.doc(at)).passage(score) for score, at in hits]
-        # Ties must not depend on the order in which files happened to be indexed.
-        return sorted(found, key=lambda passage: (-passage.score, passage.doc_id, passage.start))
+        return best_first(found)
+
+
+def best_first(passages: list[Passage]) -> list[Passage]:
+    """Passages by score. Ties do not depend on the order in which files were indexed."""
+    return sorted(passages, key=lambda passage: (-passage.score, passage.doc_id, passage.start))
 
 
 def _document_query(doc_id: str) -> Query:

@@ -33,7 +33,8 @@ class _Simplified(dict[int, int]):
         return ord(character)
 
 
-_SIMPLIFIED = _Simplified()
+# In Taiwan 么 is a variant of 幺, but nearly everywhere it is the 么 of 什么.
+_SIMPLIFIED = _Simplified(str.maketrans("么麼麽", "么么么"))
 
 
 def fold(text: str) -> str:

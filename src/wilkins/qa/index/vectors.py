@@ -19,7 +19,7 @@ from wilkins.models import load_embedder
 from wilkins.qa.agent.protocols import Passage
 from wilkins.qa.agent.sentences import sentence_spans
 from wilkins.qa.agent.terms import terms
-from wilkins.qa.index.corpus import IndexCorpus
+from wilkins.qa.index.corpus import IndexCorpus, Scored, best_first
 from wilkins.qa.index.records import Record
 from wilkins.qa.index.store import Progress
 
@@ -34,8 +34,8 @@ _BATCH = 32  # passages that are embedded and saved together
 _CANDIDATES = 200  # from each kind of search
 _LONGEST_QUERY = 1000  # characters
 # What a passage that means just what the query does gains, in units of a passage that has each
-# of the query's words once.
-MEANING_WEIGHT = 0.8
+# of the query's words once. Of 0.1 to 3, 0.2 to 0.4 ranked best over six sets.
+MEANING_WEIGHT = 0.3
 
 
 class Vectors:
@@ -111,37 +111,50 @@ class FusedCorpus(IndexCorpus):
         addresses: list[DocAddress],
         windows: Sequence[Floats],
     ) -> None:
-        vars(self).update(vars(index))
-        self._vectors = vectors
+        super().__init__(index._searcher, unread=index.unread(), has_deletions=index._has_deletions)
         self._addresses = addresses
         self._numbers = {(at.segment_ord, at.doc): n for n, at in enumerate(addresses)}
-        self._rows = np.concatenate(windows)
-        self._first_rows = np.cumsum([0, *map(len, windows[:-1])])
+        rows, first_rows = np.concatenate(windows), np.cumsum([0, *map(len, windows[:-1])])
+
+        @lru_cache(maxsize=32)
+        def closeness(query: str) -> Floats:
+            """`Passage.closeness` for every passage, by its best window."""
+            best = np.maximum.reduceat(rows @ vectors.of_query(query[:_LONGEST_QUERY]), first_rows)
+            usual = float(best.mean())
+            return np.clip((best - usual) / max(1 - usual, 1e-6), 0, 1)
+
+        self._closeness = closeness
 
     def search(self, query: str, limit: int, *, literal: bool = False) -> list[Passage]:
         """The passages that best match in words and meaning together, best first."""
         if literal or not query.strip():
             return super().search(query, limit)
-        cosines = self._rows @ self._vectors.of_query(query[:_LONGEST_QUERY])
-        best = np.maximum.reduceat(cosines, self._first_rows)
-        usual = float(best.mean())
-        closeness = np.clip((best - usual) / max(1 - usual, 1e-6), 0, 1)
+        scores = self._scores(query, self._ranked(query, max(limit, _CANDIDATES)))
+        top = np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit]
+        found = [self._passage(number, query, scores) for number in top if scores[number] > 0]
+        return best_first([passage for passage in found if passage.text])
+
+    def read(self, doc_id: str, query: str, limit: int) -> list[Passage]:
+        """A document's passages: best for `query` first, the rest in order. None if unknown."""
+        if not query.strip():
+            return super().read(doc_id, query, limit)
+        scores = self._scores(query, self._ranked(query, _CANDIDATES, doc_id))
+        numbers = [self._numbers[at.segment_ord, at.doc] for at in self._addresses_in(doc_id)]
+        numbers.sort(key=lambda number: -scores[number])
+        return [self._passage(number, query, scores) for number in numbers[:limit]]
+
+    def _scores(self, query: str, by_words: list[Scored]) -> Floats:
         # BM25 is left on its own scale, not stretched to its best hit: when few of the query's
         # words are in the documents, as across languages, meaning then decides.
-        all_words = sum(self.weights(list(set(terms(self.fold(query)))))) or 1.0
-        scores = MEANING_WEIGHT * all_words * closeness
-        for score, at in self.ranked(query, max(limit, _CANDIDATES)):
+        all_words = sum(self.weights(sorted(set(terms(self.fold(query)))))) or 1.0
+        scores = self._closeness(query) * np.float32(MEANING_WEIGHT * all_words)
+        for score, at in by_words:
             scores[self._numbers[at.segment_ord, at.doc]] += score
-        top = np.argpartition(-scores, min(limit, len(scores)) - 1)[:limit]
-        found = [
-            replace(
-                self.record(self._addresses[n]).passage(float(scores[n])),
-                closeness=float(closeness[n]),
-            )
-            for n in top
-            if scores[n] > 0
-        ]
-        return sorted((p for p in found if p.text), key=lambda p: (-p.score, p.doc_id, p.start))
+        return scores
+
+    def _passage(self, number: int, query: str, scores: Floats) -> Passage:
+        passage = self.record(self._addresses[number]).passage(float(scores[number]))
+        return replace(passage, closeness=float(self._closeness(query)[number]))
 
 
 def _cut_windows(record: Record) -> list[str]:
