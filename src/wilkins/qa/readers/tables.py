@@ -109,7 +109,7 @@ def _is_grouped(rows: list[list[str]], at: int) -> bool:
 
 def _spread(row: list[str]) -> list[str]:
     """A row in which each empty cell repeats the one to its left."""
-    return list(accumulate(row, lambda left, cell: cell or left))
+    return list(accumulate(row, lambda left, cell: cell or left, initial=""))[1:]
 
 
 def are_labels(row: list[str]) -> bool:
