@@ -55,6 +55,14 @@ def test_the_bundle_is_the_same_program_as_its_modules():
                 node.annotation = None
             if isinstance(node, ast.FunctionDef):
                 node.returns = None
+                node.body = [
+                    ast.Assign([item.target], item.value)
+                    if isinstance(item, ast.AnnAssign) and item.value
+                    else item
+                    for item in node.body
+                ]
+            if isinstance(node, ast.ClassDef) and "Protocol" in map(ast.unparse, node.bases):
+                node.body = node.body[:1]
             if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Module):
                 node.body = node.body[ast.get_docstring(node) is not None :]
         return [ast.dump(s) for s in tree.body if not isinstance(s, ast.Import | ast.ImportFrom)]
@@ -83,6 +91,8 @@ def test_modules_come_after_their_imports_and_keep_their_comments():
 def test_comments_are_cut_only_to_fit():
     source = joined(a=f'A = "#"  # {"x" * MAX_UNITS}\n')
     assert source.endswith('A = "#"\n')
+    source = joined(a=f'def f() -> None:\n    """Summary.\n\n    {"x" * MAX_UNITS}\n    """\n')
+    assert source.endswith('def f():\n\t"""Summary."""\n')
 
 
 @pytest.mark.parametrize(

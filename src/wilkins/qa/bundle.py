@@ -4,7 +4,8 @@ The modules are set out one after another, each after those that it imports, wit
 and layout. They then share one namespace, so a name may have only one meaning among them.
 
 The contest limits a file's size, so what only a type checker reads is left out and indents become
-tabs. If that is not enough, the comments go, and then the docstrings of private functions.
+tabs. If that is not enough, the comments go, then the docstrings of private functions, and then
+all but the summary line of the others.
 """
 
 import ast
@@ -36,6 +37,7 @@ class _Cut(IntEnum):
     TYPES = 0
     COMMENTS = 1
     PRIVATE_DOCSTRINGS = 2
+    DETAILS = 3
 
 
 @dataclass(frozen=True)
@@ -147,11 +149,17 @@ def _section(module: _Module, cut: _Cut) -> str:
             private = node.name.startswith("_") and cut >= _Cut.PRIVATE_DOCSTRINGS
             if private and ast.get_docstring(node) and len(node.body) > 1:
                 _drop(node.body[0], lines)
+            elif cut >= _Cut.DETAILS:
+                _drop_details(node, lines)
     about = ast.get_docstring(tree) or ""
-    banner = [f"==== {module.name}.py ====", *about.splitlines()]
+    shown = about.partition("\n\n")[0] if cut >= _Cut.DETAILS else about
+    banner = [f"==== {module.name}.py ====", *shown.splitlines()]
     for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom) or (about and node is tree.body[0]):
             _drop(node, lines)
+        elif isinstance(node, ast.ClassDef) and "Protocol" in map(ast.unparse, node.bases):
+            for number in range((node.body[0].end_lineno or 0) + 1, (node.end_lineno or 0) + 1):
+                lines.pop(number, None)
     code = "\n".join(lines.values()).strip("\n")
     return "".join(f"# {line}".rstrip() + "\n" for line in banner) + "\n" + code
 
@@ -159,6 +167,15 @@ def _section(module: _Module, cut: _Cut) -> str:
 def _drop(node: ast.stmt, lines: _Lines) -> None:
     for number in range(node.lineno, (node.end_lineno or node.lineno) + 1):
         lines.pop(number, None)
+
+
+def _drop_details(node: ast.FunctionDef, lines: _Lines) -> None:
+    summary, more, _ = (ast.get_docstring(node) or "").partition("\n\n")
+    if more and "\n" not in summary:
+        first = node.body[0]
+        for number in range(first.lineno + 1, (first.end_lineno or 0) + 1):
+            lines.pop(number, None)
+        lines[first.lineno] += '"""'
 
 
 def _drop_comments(source: str, lines: _Lines) -> None:
@@ -184,7 +201,11 @@ def _indent_with_tabs(tree: ast.Module, lines: _Lines) -> None:
 
 
 def _drop_types(node: ast.FunctionDef, lines: _Lines) -> None:
-    """Put a signature on one line, without its annotations."""
+    """Leave out the annotations of a function's variables and, on one line, of its signature."""
+    for inner in node.body:
+        if isinstance(inner, ast.AnnAssign) and inner.value:
+            annotation = f": {ast.unparse(inner.annotation)} ="
+            lines[inner.lineno] = lines[inner.lineno].replace(annotation, " =", 1)
     last = node.returns and node.returns.end_lineno
     if not last or not lines[last].endswith(":"):
         return
