@@ -24,7 +24,7 @@ from wilkins.qa.agent.retrieval import Inquiry, question_in
 from wilkins.qa.agent.terms import is_chinese
 from wilkins.qa.cases import Case
 
-SHRINKAGE = 0.0002  # toward zero, so that signs which say the same thing share their weight
+SHRINKAGE = 0.0001  # toward zero, so that signs which say the same thing share their weight
 STRANGERS = 8  # added to each set, or the sets in which all has an answer would teach that
 FULL_SET = 60  # cases; a smaller set counts for less
 MODELS = {

@@ -13,7 +13,7 @@ from operator import mul
 from typing import NamedTuple
 
 from wilkins.qa.agent.grammar import COORDINATION
-from wilkins.qa.agent.matching import Match, Query, Reader, Shares
+from wilkins.qa.agent.matching import CODE, Match, Query, Reader, Shares
 from wilkins.qa.agent.question import Part
 from wilkins.qa.agent.terms import mentions
 
@@ -25,27 +25,29 @@ _HEADS = 6  # documents, then pairs, that are tried with every other document
 class ChainSigns(NamedTuple):
     """What speaks for a chain, with the weight of each sign as its default."""
 
-    covered: float = 2.5  # the share of the question that is anywhere in the chain
-    near: float = 2.0  # ... in each document's best sentence
-    in_title: float = 10.1  # ... in titles that the question mostly says
-    phrases: float = 2.4  # ... in the same word order
-    each: float = 5.4  # the documents' mean BM25
-    formed: float = 3.5  # a matching sentence holds the kind of thing asked for
+    covered: float = 3.1  # the share of the question that is anywhere in the chain
+    near: float = 1.9  # ... in each document's best sentence
+    in_title: float = 10.9  # ... in titles that the question mostly says
+    phrases: float = 2.9  # ... in the same word order
+    each: float = 3.5  # the documents' mean BM25
+    formed: float = 2.8  # a matching sentence holds the kind of thing asked for
     closeness: float = 12.0
-    title_link: float = 1.4
-    title_like: float = 1.6
-    name_link: float = 3.0
-    second: float = -3.8  # the cost of a second document
-    third: float = -6.0
-    long: float = 1.6  # a long question needs more documents
-    vague: float = -2.5  # one in words that the corpus lacks does not
-    clauses: float = 0.4
-    listed: float = -0.5  # "A and B" needs two documents,
-    listed_each: float = 3.2
-    facets: float = 1.7
-    facet_each: float = 3.2
-    paired: float = -0.9
-    sequel: float = 4.6
+    title_link: float = 1.5
+    title_like: float = 1.4
+    name_link: float = 4.2
+    second: float = -4.2  # the cost of a second document
+    third: float = -6.7
+    long: float = 1.7  # a long question needs more documents
+    vague: float = -3.1  # one in words that the corpus lacks does not
+    listed_each: float = 6.1
+    facet_each: float = 4.3
+    paired: float = -1.0
+    opening: float = 2.6
+    code_link: float = 2.1
+    listed_link: float = -3.2
+    listed_near: float = -2.1
+    listed_formed: float = 4.2
+    sequel: float = 5.4
 
 
 CHAIN_WEIGHTS = ChainSigns()
@@ -161,17 +163,19 @@ class Chains:
             third=size > 2,
             long=(size - 1) * math.log(query.length / 8),
             vague=(size - 1) * query.unknown,
-            clauses=(size - 1) * (len(self.part.clauses) > 1),
             sequel=sum(link.title + link.shared for link in links) * weakest / max(1, size - 1),
-            facets=_jointly([match.facets for match in chain]) / len(query.facets),
             facet_each=(size == len(query.facets) > 1)
             * max(
                 sum(m.facets[i] for i, m in enumerate(order[: len(query.facets)]))
                 for order in permutations(chain)
             )
             / size,
+            opening=sum(m.opening for m in chain) / size,
+            code_link=sum(link.shared for link in links if CODE.fullmatch(link.by)),
+            listed_link=self._listed * (size == 2) * sum(link.shared for link in links),
+            listed_near=self._listed * (size == 2) * near * scale,
+            listed_formed=self._listed * (size == 2) * sum(m.formed for m in chain) / 2,
             paired=size == len(query.facets) > 1,
-            listed=self._listed * (size == 2),
             listed_each=self._listed * (size == 2) * each,
         )
 

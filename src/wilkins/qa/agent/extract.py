@@ -13,24 +13,19 @@ _NEEDLESS_SPACE = re.compile(f"(?<=[。！？；，：]) |(?<=[{CJK}]) (?=[{CJK}
 
 
 def compose(quotes: Sequence[Evidence]) -> str:
-    """Quotes as one paragraph. Of several documents, each is introduced by its title."""
+    """Quotes as one paragraph. Each source is introduced by its heading or, if several, title."""
     pieces = []
     several = len({quote.doc_id for quote in quotes}) > 1
     for before, quote in zip([None, *quotes], quotes, strict=False):
-        text, title = " ".join(quote.quote.split()), bare_title(quote.title)
-        if before and before.doc_id == quote.doc_id:
-            if not 0 <= quote.start - before.start - len(before.quote) < 9:
+        text = " ".join(quote.quote.split())
+        label = quote.heading.rpartition(" > ")[2] or bare_title(quote.title) * several
+        if before and (before.doc_id, before.heading) == (quote.doc_id, quote.heading):
+            if not 0 <= quote.start - before.start - len(before.quote) <= 8:  # not the next
                 text = f"… {text}"
-        elif several and title not in text and len(title) < 50:
-            text = f"{title}：{text}" if is_chinese(text) else f"{title}: {text}"
+        elif label not in text and len(label) < 60:
+            text = f"{label}：{text}" if is_chinese(text) else f"{label}: {text}"
         pieces.append(text)
     return _NEEDLESS_SPACE.sub("", " ".join(pieces))
-
-
-def in_reading_order(quotes: Sequence[Evidence]) -> list[Evidence]:
-    """Quotes by document, the best one's first, and as they stand in each."""
-    ids = [quote.doc_id for quote in quotes]
-    return sorted(quotes, key=lambda quote: (ids.index(quote.doc_id), quote.start))
 
 
 def extract(findings: Findings, corpus: Corpus) -> Answer:

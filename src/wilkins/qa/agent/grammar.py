@@ -11,7 +11,7 @@ INTERROGATIVE = re.compile(
 )
 # Words that frame a question and say nothing of its subject.
 FRAME = re.compile(
-    r"请问|请教|想?问一下|想知道|告诉我|分别|另外|此外|一下|应该|一般|到底|究竟|的时候"
+    r"请问|请教|想?问一下|想知道|告诉我|分别|另外|此外|一下|应该|一般|到底|究竟|的时候|(?<=\d)[年月日]"
     r"|\b(?:i|me|my|we|our|you|your|he|she|his|her|can|could|should|would|please|also|both|about)\b"
 )
 PARTICLES = frozenset(

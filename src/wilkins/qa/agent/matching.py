@@ -21,17 +21,18 @@ Shares = list[float]  # for each term of a query, how much of its weight is matc
 
 _HAN = re.compile(f"[{CJK}]")
 _WORD_OR_RUN = re.compile(rf"[{CJK}]+|[^\s{CJK}]+")
-_NAME_OR_CODE = re.compile(
-    r"[A-ZÀ-Þ][\wß-ɏ-]+(?: (?:of |de )?[A-ZÀ-Þ][\wß-ɏ-]*)*|[a-z]+_\w+", re.ASCII
-)
+_PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\wß-ɏ-]+(?: (?:of |de )?[A-ZÀ-Þ][\wß-ɏ-]*)*", re.ASCII)
+_QUOTED_NAME = re.compile(r"(?<=[“「《])[^”」》]{2,12}(?=[”」》])")
+CODE = re.compile(r"\b(?:[a-z]+(?:-[a-z]*)?\d+|[a-z]+(?:_[a-z\d]+)+)\b", re.ASCII)
 _FOUR_CHARACTERS = re.compile(f"(?=([{CJK}]{{4}}))")
 _NO_SUCH_TERM = "qqzzxxjj"
 _MOST_TERMS = 120
 _USUAL_TERMS = 100  # in a passage
 _PASSAGES_EACH = 2  # speak for a long document; with more, its length would cover any question
 
-CHARACTER_WEIGHT = 0.35  # of a lone Chinese character beside a pair; it carries paraphrases
+CHARACTER_WEIGHT = 0.5  # of a lone Chinese character beside a pair; it carries paraphrases
 NUMBER_WEIGHT = 0.4  # the least for a number: the wrong year is wrong, however common years are
+WORD_BIAS = 6  # how strongly a character favours its commoner pair
 PARTICLE_WEIGHT = 0.3  # of a pair that holds a particle, and so is seldom a word
 
 
@@ -97,7 +98,7 @@ def _weigh_run(run: str, rarity: dict[str, float]) -> Iterable[tuple[str, float]
             run[start : start + 2] for start in (index - 1, index) if 0 <= start < len(run) - 1
         ]
         odds = [
-            (PARTICLE_WEIGHT if PARTICLES & set(pair) else 1) * (1.001 - rarity[pair]) ** 0.5
+            (PARTICLE_WEIGHT if PARTICLES & set(pair) else 1) * math.exp(-WORD_BIAS * rarity[pair])
             for pair in pairs
         ]
         for pair, odd in zip(pairs, odds, strict=True):
@@ -120,9 +121,10 @@ class Query:
         self.focus = {term: weights[term] for term in terms(focus(self.folded)) if term in weights}
         # Indexes do not count single characters, so they are counted in what was first found.
         texts = [" ".join(s.folded for s in reader.sentences(p)) for p in first_found]
-        for character in _HAN.findall(subject):
+        self.characters = [c for c in _HAN.findall(subject) if c not in PARTICLES]
+        for character in self.characters:
             holding = sum(character in text for text in texts)
-            if holding and character not in PARTICLES:
+            if holding:
                 rare = 1 - math.log(holding) / math.log(len(texts) + 2)
                 known[character] = max(known.get(character, 0), CHARACTER_WEIGHT * rare)
         self.terms = list(known)[:_MOST_TERMS]
@@ -202,6 +204,7 @@ class Match:
         self.facets = [0.0]
         if len(query.facets) > 1:
             self.facets = [max(map(facet.answered_by, self.sentences)) for facet in query.facets]
+        self.opening = strengths[self.sentences[0]] * bool(core[0].title)
         damping = 0.4 + 0.6 * sum(len(s.pairs) for s in self.sentences) / _USUAL_TERMS
         counts = [sum(map(bool, column)) for column in zip(*shares, strict=True)]
         self.bm25 = sum(w * n / (n + damping) for w, n in zip(query.weights, counts, strict=True))
@@ -219,7 +222,11 @@ class Match:
         self.names: dict[str, float] = {}  # what it could hand on, by its sentence's relevance
         for sentence in sorted(strengths, key=strengths.__getitem__):
             relevance = strengths[sentence] / (strengths[self.best] or 1)
-            names = [name.casefold() for name in _NAME_OR_CODE.findall(sentence.evidence.quote)]
+            quote = sentence.evidence.quote
+            names = _PROPER_NAME.findall(quote) + _QUOTED_NAME.findall(quote)
+            if names and quote.startswith(names[0]):  # its first capital may be the sentence's
+                names.append(names[0].partition(" ")[2])
+            names = [name.casefold() for name in names] + CODE.findall(sentence.folded)
             if relevance >= 0.6:  # Chinese has no capitals: any four characters may be a name
                 names += _FOUR_CHARACTERS.findall(sentence.folded)
             self.names |= dict.fromkeys(names, relevance)

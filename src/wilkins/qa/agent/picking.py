@@ -5,48 +5,48 @@ from typing import NamedTuple
 
 from wilkins.qa.agent.chains import Chains, chances, log_odds
 from wilkins.qa.agent.matching import Match, Query, Reader, Sentence
+from wilkins.qa.agent.terms import is_chinese
 
 
 class SentenceSigns(NamedTuple):
     """What speaks for a sentence as the one that answers, with each weight as its default."""
 
-    document: float = 1.0  # the log of its document's chance
+    document: float = 0.9  # the log of its document's chance
     passage: float = -2.2  # the share of the question in its passage
-    covered: float = 4.4  # ... in the sentence and its heading
+    covered: float = 4.5  # ... in the sentence and its heading
     clause: float = 1.4  # the share of the clause being answered
-    formed: float = 2.6
-    focus: float = 1.4
-    follows: float = 0.6  # the share in the sentence before
-    first: float = 0.4
-    length: float = 0.2
-    asked_about: float = -2.4  # the question names its document, so the answer is a hop away
-    bridge: float = 0.6  # it holds the name that links two cited documents
-    figure: float = 0.4  # it holds a number or a code
+    formed: float = 2.8
+    focus: float = 1.5
+    follows: float = -0.2  # the share in the sentence before
+    asked_about: float = -2.0  # the question names its document, so the answer is a hop away
+    bridge: float = 0.5  # it holds the name that links two cited documents
+    onward: float = 1.1
+    figure: float = 0.5  # it holds a number or a code
     closeness: float = 8.0
 
 
 class AnswerSigns(NamedTuple):
     """What speaks for there being an answer at all, with each weight as its default."""
 
-    bias: float = -2.7
-    covered: float = 2.4
-    near: float = 2.4
-    characters: float = -1.8
-    phrases: float = 0.7
-    unknown: float = -0.9
-    surprise: float = -2.4
-    form: float = 0.5
-    form_missing: float = -1.9
-    focus_missing: float = -0.9
+    bias: float = -4.5
+    covered: float = 1.8
+    near: float = 1.7
+    characters: float = 2.3
+    surprise: float = -2.3
+    form: float = 0.6
+    form_missing: float = -1.8
+    focus_missing: float = -0.6
     near_miss: float = -0.8
-    titled: float = 0.7
-    lead: float = 1.6
-    words: float = 1.5
-    closeness: float = 8.0
+    titled: float = 1.3
+    words: float = 1.9
 
 
 SENTENCE_WEIGHTS = SentenceSigns()
 ANSWER_WEIGHTS = AnswerSigns()
+# With embeddings; set with benchmarks/qa_embed.py on paraphrase-multilingual-MiniLM-L12-v2.
+FEW_WORDS = 0.35  # the share of the question's words below which meaning may decide
+CLOSE = 0.25  # the closeness at which a passage is as likely as not to answer
+CLOSE_ABROAD = 0.15  # the same, across languages
 
 
 def sentence_signs(
@@ -58,6 +58,8 @@ def sentence_signs(
     signs = {}
     for match, chance in chains.members.items():
         others = [other for other in cited if other is not match and match in cited]
+        head = max(cited, key=lambda other: other.bm25)
+        link = chains.link(match, head) if match is not head else None
         bridges = {chains.link(match, other).by for other in others} - {"", match.title}
         for passage in match.passages:
             sentences = reader.sentences(passage)
@@ -73,10 +75,9 @@ def sentence_signs(
                     formed=clause.has_form(sentence),
                     focus=sum(w for t, w in clause.focus.items() if t in sentence.terms) / focus,
                     follows=before,
-                    first=sentence is sentences[0],
-                    length=math.log(len(sentence.pairs) + 1),
                     asked_about=match.titled * any(o.titled < match.titled for o in others),
                     bridge=any(name in sentence.folded for name in bridges),
+                    onward=link.shared * (link.by in sentence.folded) if link else 0,
                     figure=any(map(str.isdigit, sentence.folded)),
                     closeness=passage.closeness,
                 )
@@ -109,18 +110,15 @@ def answer_signs(chains: Chains, reader: Reader) -> AnswerSigns:
         bias=1,
         covered=covered / total,
         near=sum(weight for term, weight in query.words.items() if term in nearby) / total,
-        characters=signs.near / scale,
-        phrases=signs.phrases / scale,
-        unknown=query.unknown,
+        characters=sum(c in nearby for c in query.characters or query.words)
+        / (len(query.characters or query.words) or 1),
         surprise=query.unknown * math.log(reader.corpus.count() / 16 + 1),
         form=query.form is not None,
         form_missing=form_missing,
         focus_missing=missing,
         near_miss=max(missing, form_missing) * signs.phrases / scale,
         titled=max(match.titled for match in chain),
-        lead=next(iter(chains.members.values())),
         words=math.log(query.length),
-        closeness=max(match.closeness for match in chain),
     )
 
 
@@ -128,4 +126,11 @@ def confidence(chains: Chains, reader: Reader) -> float:
     """The chance that the documents answer the question."""
     if not chains.chance:
         return 0.0
-    return chances([log_odds(answer_signs(chains, reader), ANSWER_WEIGHTS), 0])[0]
+    signs = answer_signs(chains, reader)
+    odds = log_odds(signs, ANSWER_WEIGHTS)
+    top = max(next(iter(chains.chance)), key=lambda match: match.closeness)
+    # Meaning cannot tell a near miss from an answer, so it speaks only where words say little.
+    if top.closeness and signs.covered < FEW_WORDS:
+        foreign = is_chinese(top.folded) != is_chinese(chains.query.folded)
+        odds = max(odds, 10 * (top.closeness - (CLOSE_ABROAD if foreign else CLOSE)))
+    return chances([odds, 0])[0]

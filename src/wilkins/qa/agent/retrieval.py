@@ -5,7 +5,7 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from wilkins.qa.agent.chains import Chains
-from wilkins.qa.agent.extract import ANSWER_LENGTH, compose, in_reading_order
+from wilkins.qa.agent.extract import ANSWER_LENGTH, compose
 from wilkins.qa.agent.matching import Match, Query, Reader, Sentence, subject_of
 from wilkins.qa.agent.picking import confidence, rank_sentences, sentence_signs
 from wilkins.qa.agent.protocols import Corpus, Evidence, Findings, Hit, Passage
@@ -18,7 +18,7 @@ _HOP_SEARCH = 6  # passages, titles or names, in each step that follows
 _SEEDS = 3  # documents that are followed at first; then one more
 # The least chance for a sentence to join an answer, as a share of the best one's chance.
 _WORTH_SAYING = 0.1
-_WORTH_SAYING_NEARBY = 0.01  # within an answer's length of the best, where it reads as context
+_WORTH_SAYING_NEARBY = 0.003  # within an answer's length of the best, where it reads as context
 _MOST_SENTENCES = 5
 
 
@@ -106,26 +106,32 @@ def question_in(message: str, reader: Reader) -> str:
 
 
 def _quotes(cited: list[Match], rankings: list[dict[Sentence, float]], room: int) -> list[Evidence]:
-    """The likeliest sentences that fit in `room`, then one for each document still unquoted."""
+    """Each facet's best sentence, the likeliest others that fit in `room`, and any bridge."""
     ids = [match.doc_id for match in cited]
-    worthy = []
+    leads: dict[str, Evidence] = {}
+    worth: dict[Evidence, float] = {}
     for ranking in rankings:
-        allowed = [
-            (s.evidence, chance) for s, chance in ranking.items() if s.evidence.doc_id in ids
-        ]
+        allowed = [(s.evidence, odds) for s, odds in ranking.items() if s.evidence.doc_id in ids]
         for quote, chance in allowed:
             best, most = allowed[0]
-            near = quote.doc_id == best.doc_id and abs(quote.start - best.start) < ANSWER_LENGTH
+            leads.setdefault(best.quote, best)
+            near = (quote.doc_id, quote.heading, quote.page) == (
+                best.doc_id,
+                best.heading,
+                best.page,
+            )
+            near &= abs(quote.start - best.start) < ANSWER_LENGTH and " | " not in quote.quote
             if chance >= most * (_WORTH_SAYING_NEARBY if near else _WORTH_SAYING):
-                worthy.append((quote is best, chance / (len(quote.quote) + 60), quote))
-    chosen: dict[str, Evidence] = {}
-    for leads, _, quote in sorted(worthy, key=lambda entry: entry[:2], reverse=True):
-        fits = len(compose(in_reading_order([*chosen.values(), quote]))) <= room
-        if leads or (fits and len(chosen) < _MOST_SENTENCES):
-            chosen.setdefault(quote.quote, quote)
-    quoted = {quote.doc_id for quote in chosen.values()}
-    bridges = [match.best.evidence for match in cited if match.doc_id not in quoted]
-    return in_reading_order([*chosen.values(), *bridges])
+                worth[quote] = max(worth.get(quote, 0), chance / (len(quote.quote) + 60))
+    chosen = list(leads.values())
+    for quote in sorted(worth, key=worth.__getitem__, reverse=True):
+        if len(chosen) < _MOST_SENTENCES and all(quote.quote != q.quote for q in chosen):
+            rest = [*chosen[len(leads) :], quote]
+            rest.sort(key=lambda q: (q.doc_id != chosen[len(leads) - 1].doc_id, q.doc_id, q.start))
+            if len(compose([*leads.values(), *rest])) <= room:
+                chosen[len(leads) :] = rest
+    quoted = {quote.doc_id for quote in chosen}
+    return chosen + [match.best.evidence for match in cited if match.doc_id not in quoted]
 
 
 def _gather(message: str, corpus: Corpus, depth: int) -> tuple[Findings, list[Hit]]:
