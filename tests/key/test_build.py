@@ -1,4 +1,6 @@
 import logging
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +91,13 @@ def test_free_calls_are_not_wasted():
     built = build(random_table(200, 60), flip=0, rules=Rules(10**9, 0))
     assert built.optimal and built.expected.score == pytest.approx(100)
     assert built.expected.mean_calls < 9
+
+
+def test_a_read_only_install_keeps_its_kernels_in_the_cache(monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    monkeypatch.setattr(os, "environ", {"WILKINS_CACHE": os.environ["WILKINS_CACHE"]})
+    build_key(named([[0], [1]]), seconds=0)
+    assert Path(os.environ["NUMBA_CACHE_DIR"]).parent == Path(os.environ["WILKINS_CACHE"])
 
 
 def test_lookalikes_are_named():

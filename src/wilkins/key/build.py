@@ -2,12 +2,16 @@
 
 import logging
 import math
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from wilkins.errors import InputError
+from wilkins.errors import InputError, WilkinsError
+from wilkins.files import cache_dir
 from wilkins.key.planner.bound import noisy_bound
 from wilkins.key.planner.ceiling import noiseless_value
 from wilkins.key.planner.planning import Plan, plan
@@ -122,8 +126,16 @@ def _planned(
         )
     shares = _shares(prior, len(table.items))
     problem = Problem(table.p_yes(flip), shares, rules or default_rules(len(shares)))
+    _place_kernel_cache()
     found = plan(problem, seconds=seconds, progress=progress)
     return Key(table, found.policy, problem.rules, shares, flip), found
+
+
+def _place_kernel_cache() -> None:
+    """Numba keeps compiled code beside the source. Where it cannot, give it our own cache."""
+    if not os.access(Path(__file__).parent, os.W_OK):
+        with suppress(WilkinsError):  # it has further places to try
+            os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_dir("kernels")))
 
 
 def _shares(prior: Floats | Sequence[float] | None, items: int) -> Floats:
@@ -132,5 +144,5 @@ def _shares(prior: Floats | Sequence[float] | None, items: int) -> Floats:
         raise InputError(f"The prior needs a weight for each of the {items:,} items.")
     if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
         raise InputError("The prior's weights must be numbers, 0 or more, and not all 0.")
-    weights = weights / weights.max()
-    return weights / float(weights.sum())
+    shares: Floats = weights / weights.max()  # first, so that the sum cannot overflow
+    return shares / float(shares.sum())

@@ -93,8 +93,8 @@ def markdown(forecast: Forecast) -> str:
         "# Contest report",
         f"{forecast.answers} The policy has {forecast.nodes:,} nodes.",
         "## Expected score",
-        f"These figures are exact for this table, with {100 * forecast.flip:g}% of answers wrong at "
-        "random. The platform has its own frozen table, so they are a forecast of its score. "
+        f"These figures are exact for this table, with {100 * forecast.flip:g}% of answers wrong "
+        "at random. The platform has its own frozen table, so they are a forecast of its score. "
         "Each ceiling is for a perfect key built for that set alone.",
         "\n".join(table_lines(forecast)),
         f"For the {target.animals:,} animals that the key is built for: {forecast.proof}",
@@ -127,9 +127,10 @@ def _about_the_prior(forecast: Forecast) -> list[str]:
         ]
     return [
         "## Why dev and test1 score lower",
-        f"The platform hides only the {private:,} animals that are in neither dev.csv nor test1.csv. "
-        "The key gives the public ones no weight, and tries them only with calls that no private "
-        "animal can use. With `--flip` above 0, most spare calls go to recovering a private animal "
-        "from a wrong answer, so few or none are left. A low score on dev or test1 thus says nothing about "
-        "the leaderboard. For the notebook form, which is scored on them, build with `--hidden all`.",
+        f"The platform hides only the {private:,} animals that are in neither dev.csv nor "
+        "test1.csv. The key gives the public ones no weight, and tries them only with calls that "
+        "no private animal can use. With `--flip` above 0, the spare calls go to recovering a "
+        "private animal from a wrong answer, so few or none are left. A low score on dev or test1 "
+        "thus says nothing about the leaderboard. For the notebook form, which is scored on them, "
+        "build with `--hidden all`.",
     ]

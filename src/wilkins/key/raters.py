@@ -79,7 +79,7 @@ def _hints(yeses: Floats, seen: Floats) -> Floats:
 
 
 def _trials(answers: Floats, yeses: Floats, seen: Floats) -> Floats:
-    """Rows of answer, yeses, observations and hint: one table's cells beside what the others say."""
+    """One table's answers, beside the others' yeses, observations and hints: four rows."""
     yeses, seen = yeses - np.nan_to_num(answers), seen - ~np.isnan(answers)
     shared = np.flatnonzero(~np.isnan(answers) & (seen > 0))
     if not shared.size:

@@ -55,7 +55,7 @@ def source_zip() -> bytes:
 
 
 def _packaging() -> dict[str, bytes]:
-    """A project file and the licence, from what pip recorded. A bare copy of the code has neither."""
+    """A project file and the licence, from what pip recorded, if it installed the package."""
     try:
         installed = metadata.distribution("wilkins")
     except metadata.PackageNotFoundError:

@@ -45,9 +45,8 @@ def test_an_entry_favours_the_private_animals_and_still_finds_the_rest(enter, wi
         assert part in report
 
     write_table(TABLE, "ordered.csv")
-    run = wilkins(
-        *"key score out/submission.zip --table ordered.csv --items dev.csv --json".split()
-    )
+    flags = "--table", "ordered.csv", "--items", "dev.csv", "--json"
+    run = wilkins("key", "score", "out/submission.zip", *flags)
     assert json.loads(run.out)["score"] == pytest.approx(sets["dev"]["score"])
 
 

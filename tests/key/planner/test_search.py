@@ -1,5 +1,4 @@
 import itertools
-import os
 import subprocess
 import sys
 
@@ -129,4 +128,4 @@ def test_a_small_greedy_key_loads_no_compiler():
         "import sys; from wilkins.key import build_key, read_table; from wilkins import samples;"
         "build_key(read_table(samples.ANIMALS), seconds=0); sys.exit('numba' in sys.modules)"
     )
-    assert subprocess.run([sys.executable, "-c", code], env=os.environ).returncode == 0
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -45,9 +45,7 @@ def contest(
     seconds: Seconds = None,
     hidden: Annotated[
         Hidden,
-        typer.Option(
-            help="Which animals can be hidden: private on the platform, all in a notebook."
-        ),
+        typer.Option(help="Who can be hidden: private on the platform, all in a notebook."),
     ] = Hidden.private,
     device: Device = None,
     dtype: Dtype = None,
@@ -55,7 +53,7 @@ def contest(
     concurrency: Concurrency = None,
     as_json: Json = False,
 ) -> None:
-    """Make an entry for the IOAI 2026 animal task, from a table or by asking the official oracle."""
+    """Make an entry for the IOAI 2026 animal task, from a table or by asking the oracle."""
     from wilkins.key import contest as entry
     from wilkins.key import contest_report as report
     from wilkins.key.build import appraise, build, check_settings
@@ -114,8 +112,6 @@ def contest(
     say("\n".join([answers, "", *report.table_lines(forecast), "", forecast.proof]))
     if hidden is Hidden.private:
         say("dev and test1 score lower by design: the platform never hides their animals, so they")
-        say(
-            "get only the calls left over. Above --flip 0 those go to recovering from wrong answers."
-        )
+        say("get only the calls left over. Above --flip 0, few or none are.")
     say(f"Wrote {', '.join(entry.OUTPUTS)} in {out}.")
     say(f"Before you upload, run the platform's own check there: {report.VALIDATE}")

@@ -67,7 +67,8 @@ def _grades(weights: Floats) -> tuple[Floats, Floats]:
     above = np.searchsorted(grid, weights)
     share = (weights - grid[above - 1]) / (grid[above] - grid[above - 1])
     size = len(grid)
-    return grid, np.bincount(above, share, size) + np.bincount(above - 1, 1 - share, size)
+    shared = np.bincount(above, share, size) + np.bincount(above - 1, 1 - share, size)
+    return grid, shared.astype(np.float64)
 
 
 def _chances(depth: int, noise: float) -> Floats:

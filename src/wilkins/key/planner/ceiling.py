@@ -1,7 +1,7 @@
 """The best value when no answer is wrong and any split of the items can be asked.
 
 Only the shape of the tree is then left to choose: how many of each level's nodes guess. The
-heaviest items take the earliest guesses. A node that asks has two children, one that guesses has one.
+heaviest items take the earliest guesses. An ask has two children, and a guess has one.
 """
 
 import numpy as np

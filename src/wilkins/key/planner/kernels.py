@@ -4,15 +4,17 @@
              the hidden one and gave these answers. Weights are never normalised, so values add up.
     move     q >= 0 asks question q; ~i guesses item i; HALT ends the round.
     tree     moves in preorder: an ask, its yes tree, its no tree; a guess, its tree if wrong.
+    greedy   the move that best halves the items' volume, which volume.py explains.
     value    the sum, over a tree's guesses, of the guessed item's weight times the call's reward.
     level    level 0 makes the greedy move. Level k + 1 plays its candidates to the end at levels
-             0 to k, dropping the worse ones at each, so it is never worse than level k.
+             0 to k, dropping the worse ones at each, and makes the best.
 
+Loops are spelled out, since slices and built-ins take Numba far longer to compile.
 Nothing here allocates or holds the GIL. Each thread has a Desk, with a row for each depth.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -21,6 +23,8 @@ from numpy.typing import NDArray
 from wilkins.key.planner.trees import HALT
 from wilkins.key.planner.volume import BINS
 from wilkins.key.values import Floats, Ints
+
+Longs = NDArray[np.int64]
 
 # How far an item's weight counts in a split, beside its volume. From 0 to 0.3 measured alike.
 MASS_SAY = 0.05
@@ -44,7 +48,7 @@ class Game(NamedTuple):
 class Desk(NamedTuple):
     items: Ints  # [depth, k]
     weights: Floats  # [depth, k]
-    bits: NDArray[np.int64]  # the same memory as weights: a free logarithm
+    bits: Longs  # the same memory as weights: a free logarithm
     moves: Ints  # [depth, k]: candidates
     values: Floats  # [depth, k]: and their values
     unasked: Ints  # [question]: -1, or 0 once asked
@@ -52,7 +56,7 @@ class Desk(NamedTuple):
     ranks: Ints  # [question]
     bins: Ints  # [BINS]
     tree: Ints
-    counts: NDArray[np.int64]  # moves in the tree; cells read so far
+    counts: Longs  # moves in the tree; cells read so far
 
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -60,7 +64,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def compiled(function: Function) -> Function:
     """Compile on first use. Threads would fight over reference counts, so there are none."""
-    options = {
+    options: dict[str, Any] = {
         "nogil": True,
         "error_model": "numpy",
         "fastmath": {"nnan", "nsz", "contract"},
@@ -75,7 +79,7 @@ def compiled(function: Function) -> Function:
 
 @compiled
 def trim(desk: Desk, depth: int, size: int, room: int, least: float) -> int:
-    """Keep about the `room` heaviest items of a belief, the very heaviest first. Return how many."""
+    """Keep about the `room` heaviest items of a belief, the heaviest first. Return how many."""
     items, weights, bits, bins = desk.items, desk.weights, desk.bits, desk.bins
     top = 0
     for k in range(size):
@@ -147,7 +151,7 @@ def shortlist(game: Game, desk: Desk, depth: int, size: int, width: int) -> int:
         if say < 1e-6:
             continue
         mass += share
-        total += say
+        total += float(say)
         for q in range(questions):
             sums[0, q] += say * np.float32(rough[i, q])
         if len(doubt):
@@ -155,7 +159,7 @@ def shortlist(game: Game, desk: Desk, depth: int, size: int, width: int) -> int:
                 sums[1, q] += say * np.float32(doubt[i, q])
     desk.counts[1] += (size + 8) * (questions + 64)
 
-    # A question's gain is four times the variance of its cells: 1 if they are sure and split evenly.
+    # A question's gain is four times the variance of its cells: 1 for a sure and even split.
     # Its rank has the gain in the high bits and its own number in the low ones.
     low = 1
     while low < questions:
@@ -193,7 +197,7 @@ def shortlist(game: Game, desk: Desk, depth: int, size: int, width: int) -> int:
 
 @compiled
 def finish(game: Game, desk: Desk, depth: int, size: int) -> float:
-    """Play the last three calls: guess thrice, or ask and guess twice. Nothing else can be better."""
+    """Play the last three calls: guess thrice, or ask and guess twice. Nothing does better."""
     items, weights, sums, ranks, tree = desk.items, desk.weights, desk.sums, desk.ranks, desk.tree
     rough, unasked = game.rough, desk.unasked
     questions, left, start = len(ranks), len(game.reward) - depth, desk.counts[0]
@@ -223,7 +227,7 @@ def finish(game: Game, desk: Desk, depth: int, size: int) -> float:
             gain = sooner * (sums[0, q] + sums[2, q]) + later * (sums[1, q] + sums[3, q])
             rank = np.int32((np.int32(gain) & ~low | low - q) & unasked[q])
             best = rank if rank > best else best
-        choice = low - (best & low) + 1 if best else 0
+        choice = low - (int(best) & low) + 1 if best else 0
         desk.counts[1] += (3 * size + 8) * (questions + 64)
 
     # Write out the guesses after yes, after no, and with no question, then keep the better plan.
@@ -263,7 +267,7 @@ def finish(game: Game, desk: Desk, depth: int, size: int) -> float:
 
 
 @compiled
-def solve(game: Game, desk: Desk, widths: Ints, depth: int, size: int, level: int) -> float:
+def solve(game: Game, desk: Desk, widths: Longs, depth: int, size: int, level: int) -> float:
     """Append a tree for the belief at `depth` to the desk's, and return its value.
 
     At `level`, the best `widths[level, k]` candidates are played at level k.
@@ -284,7 +288,7 @@ def solve(game: Game, desk: Desk, widths: Ints, depth: int, size: int, level: in
     if size == 1:
         count, moves[depth, 0] = 1, ~items[depth, 0]
     else:
-        count = shortlist(game, desk, depth, size, np.int64(widths[level, 0]))
+        count = shortlist(game, desk, depth, size, widths[level, 0])
 
     stage = 0
     while True:
@@ -312,6 +316,6 @@ def solve(game: Game, desk: Desk, widths: Ints, depth: int, size: int, level: in
                 k -= 1
             moves[depth, k], values[depth, k] = move, value
         if stage == level:
-            return values[depth, 0]
+            return float(values[depth, 0])
         stage += 1
         count = count if count < widths[level, stage] else widths[level, stage]

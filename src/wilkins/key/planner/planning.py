@@ -11,7 +11,7 @@ from wilkins.key.values import Policy
 
 @dataclass(frozen=True)
 class Plan:
-    """A policy, the ceiling, and the lowest bound that the search proved. Values are from 0 to 1."""
+    """A policy, the ceiling, and the lowest bound that the search proved, both from 0 to 1."""
 
     policy: Policy
     ceiling: float
@@ -21,7 +21,7 @@ class Plan:
 def plan(
     problem: Problem, *, seconds: float | None = None, progress: Progress | None = None
 ) -> Plan:
-    """The best policy found in `seconds`, or with a fixed amount of work. With 0, the greedy one."""
+    """The best policy found in `seconds`, or with fixed work. With 0 seconds, the greedy one."""
     ceiling = noiseless_value(problem.prior, problem.rules)
     if seconds == 0 and quick.suits(problem):
         return Plan(merge(quick.greedy_tree(problem)), ceiling, ceiling)

@@ -14,8 +14,8 @@ PROOF = 1e-9  # a value this close to a bound has reached it
 MAX_HORIZON = 1000  # calls planned, whatever the budget: each is a frame of the compiled recursion
 
 # Items of no weight are planned with this much between them, so that idle calls go to them. It is
-# also the most that they can cost the others. With noise no call is quite idle, since one more wrong
-# answer is always possible, so they may take calls that are worth 0.01 points in all.
+# also the most that they can cost the others. With noise no call is quite idle, since one more
+# wrong answer is always possible, so they may take calls that are worth 0.01 points in all.
 TOKEN, NOISY_TOKEN = 1e-6, 1e-4
 
 
@@ -39,7 +39,7 @@ class Problem:
 
     @cached_property
     def reward(self) -> Floats:
-        """The score of a right guess at each depth. No round needs more calls than there are moves."""
+        """The score of a right guess at each depth. No round needs more calls than moves."""
         return rewards(self.rules, min(sum(self.p_yes.shape), MAX_HORIZON))
 
 

@@ -15,7 +15,7 @@ def suits(problem: Problem) -> bool:
 
 
 def greedy_tree(problem: Problem) -> Ints:
-    """Make the call with the most to tell: a question's information, or twice a guess's chance."""
+    """Ask for the most information, unless a guess is likely enough. Weights are by trial."""
     p_yes, doubt = problem.p_yes, entropy(problem.p_yes)
     floor = min(FLOOR, problem.weights.min() / 100)
     tree: list[int] = []
@@ -28,10 +28,11 @@ def greedy_tree(problem: Problem) -> Ints:
             continue
         share = weights / weights.sum()
         gain = np.zeros(1)
-        if left > 2 and share[heaviest] < 0.5 and len(asked) < p_yes.shape[1]:
+        if left > 2 and share[heaviest] < 0.65 and len(asked) < p_yes.shape[1]:
             gain = entropy(share @ p_yes) - share @ doubt
             gain[asked] = 0
-        if gain.max() > 2 * share[heaviest]:
+        alone = np.sort(share)[-3:].sum() ** 8  # three items with no rivals are best guessed
+        if 0.65 * gain.max() > share[heaviest] + 0.3 * alone:
             question = int(gain.argmax())
             tree.append(question)
             for chance in (1 - p_yes[:, question], p_yes[:, question]):

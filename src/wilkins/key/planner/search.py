@@ -1,10 +1,10 @@
-"""The whole search: rounds of rising effort, until the work or the time is spent or a proof found."""
+"""The whole search: rounds of rising effort, until the work or time is spent or a proof found."""
 
 import logging
 import math
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import pairwise
@@ -31,7 +31,7 @@ REPORT_EVERY = 0.5  # seconds
 
 
 class Rung(NamedTuple):
-    """An effort, with the passes that it takes to choose the top of the tree and to solve the rest."""
+    """An effort, and the passes that it takes to choose the top of the tree and solve the rest."""
 
     effort: Effort
     top: float
@@ -72,6 +72,7 @@ class Search:
     ) -> None:
         self.problem, self.bound, self.seconds, self.progress = problem, bound, seconds, progress
         solver = Solver(problem)
+        solver.shortlist((), 1)  # so that all compiling is done before the clock starts
         self.value, self.tree, self.one_pass = solver.fit()
         self.passes = max(DEFAULT_WORK / self.one_pass, FEWEST_PASSES)
         if bound - self.value > NEAR:
@@ -79,7 +80,7 @@ class Search:
         self.pool = ThreadPoolExecutor(cores())
         self.top = Top(solver, self.pool, self._tick)
         self.top.root.offer(self.value, self.tree)
-        self.start = self.reported = time.monotonic()  # the kernels are compiled by now
+        self.start = self.reported = time.monotonic()
         self.pace = 0.0  # seconds for each pass that the ladder expects
 
     def run(self) -> None:

@@ -65,7 +65,6 @@ class Solver:
 
     def fit(self) -> tuple[float, Ints, int]:
         """The greedy tree, giving up light beliefs and then late calls until it is small enough."""
-        self.shortlist((), 1)
         while True:
             value, tree, work = self.solve((), ())
             game, calls = self.game, len(self.game.reward)
@@ -80,8 +79,8 @@ class Solver:
                 self.game = self.tempered(self.temper).game
 
     def solve(self, path: Path, effort: Effort) -> tuple[float, Ints, int]:
-        """The value and tree found after `path`, and the work it took. A failure's value is negative."""
-        widths = np.ones((len(effort) + 1, len(effort) + 2), dtype=np.int32)
+        """The value and tree after `path`, and the work it took. A failure's value is negative."""
+        widths = np.ones((len(effort) + 1, len(effort) + 2), dtype=np.int64)
         for level, row in enumerate(effort, 1):
             widths[level, :level] = row
         desk = self._desk(path)

@@ -1,5 +1,6 @@
-"""A tree is an array of moves in preorder: an ask, its yes tree, its no tree; a guess, its tree if wrong.
+"""A tree is an array of moves in preorder.
 
+An ask is followed by its yes tree and its no tree, and a guess by its tree if wrong.
 The move q >= 0 asks question q, ~i guesses item i, and HALT ends the round.
 """
 
@@ -22,7 +23,7 @@ def count_nodes(tree: Ints) -> int:
 
 
 def merge(tree: Ints) -> Policy:
-    """The policy in which identical subtrees are one. Its root is node 0, and edges point forward."""
+    """The policy in which identical subtrees are one. Its root is 0, and edges point forward."""
     numbers: dict[tuple[int, int, int, int], int] = {}
     below: list[int] = []
     for move in reversed(tree.tolist()):

@@ -1,9 +1,10 @@
 """What guides the greedy move: how much of the remaining tree each item will need.
 
-Give the tree below a belief a volume of 1. Each call halves it, so a right guess made now takes 1/2,
-and one made k calls later, on one path, takes 1/2**(k + 1). Put a price on volume, and let each item
-buy what pays: a heavy one is guessed at once, a middling one buys paths that survive a wrong answer,
-and a light one buys nothing. The right price is the one at which the items just fill the tree.
+Give the tree below a belief a volume of 1. Each call halves it, so a right guess made now takes
+1/2, and one made k calls later, on one path, takes 1/2**(k + 1). Put a price on volume, and let
+each item buy what pays: a heavy one is guessed at once, a middling one buys paths that survive a
+wrong answer, and a light one buys nothing. The right price is the one at which the items just
+fill the tree.
 
 A question should then halve the volume that is at stake, rather than the probability, and an item
 that wants nearly 1/2 should be guessed. With no noise this is Huffman's rule; with many calls at
@@ -67,7 +68,7 @@ def volumes(reward: Floats, temper: Temper) -> tuple[Floats, Floats]:
         return np.interp(_LOOKED_UP, _OCTAVES, np.convolve(curve, bell / bell.sum(), "same"))
 
     def after(curve: Floats, chance: float) -> Floats:
-        return np.interp(2 * chance * weight, weight, curve, left=0) / 2
+        return np.interp(2 * chance * weight, weight, curve / 2, left=0)
 
     volume, stake = np.zeros((2, len(reward), 2 * BINS))
     profit = bought = np.zeros_like(weight)
