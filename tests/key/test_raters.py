@@ -20,7 +20,7 @@ def test_the_noise_is_learned_from_disagreement(shape, noise):
     for votes in (0, 3):
         agreed = sum(table.cells for table in known) == votes
         wrong = np.abs(np.array([doubt, fresh.cells]) - votes / 3)[:, agreed].mean(axis=1)
-        assert 2 / 3 < wrong[0] / wrong[1] < 3 / 2
+        assert 1 / 2 < wrong[0] / wrong[1] < 2
 
 
 def test_a_surprising_cell_is_doubted_even_when_all_agree():

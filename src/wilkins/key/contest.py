@@ -10,14 +10,20 @@ import numpy as np
 from wilkins.encoding import decode
 from wilkins.errors import InputError
 from wilkins.files import StrPath, check_writable, read_bytes, write_atomic
-from wilkins.key.contest_report import Forecast, markdown
+from wilkins.key.build import appraise, build
+from wilkins.key.contest_report import Forecast, forecast, markdown
 from wilkins.key.formats import archive
 from wilkins.key.formats.export import save_key
 from wilkins.key.formats.lists import read_items
+from wilkins.key.lookalikes import lookalikes
 from wilkins.key.matching import positions, rearrange
+from wilkins.key.oracle.grow import forecast_note, grow_key
+from wilkins.key.oracle.oracle import Oracle
+from wilkins.key.oracle.tabulate import tabulate
+from wilkins.key.planner.problem import Progress
 from wilkins.key.raters import combine
 from wilkins.key.source import source_zip
-from wilkins.key.values import Floats, Key, Table, normalise
+from wilkins.key.values import CONTEST_RULES, Floats, Key, Table, normalise
 
 logger = logging.getLogger(__name__)
 
@@ -92,6 +98,53 @@ def pool_table(contest: Contest, tables: Sequence[Table], *, name: str) -> Table
                 f"{pool[lacking[0]]!r}. Their cells count as unknown, 0.5."
             )
     return rearrange(table, contest.animals, contest.questions)
+
+
+def from_table(
+    contest: Contest,
+    table: Table,
+    source: str,
+    *,
+    hidden: str,
+    flip: float,
+    seconds: float | None = None,
+    progress: Progress | None = None,
+) -> tuple[Key, Forecast]:
+    """The key for a table of the pools, whose answers are from `source`."""
+    prior = contest.prior(hidden)
+    built = build(
+        table, flip=flip, prior=prior, rules=CONTEST_RULES, seconds=seconds, progress=progress
+    )
+    answers = f"The answers are from {source}."
+    return built.key, forecast(built, contest.sets, hidden, answers, lookalikes(table))
+
+
+def from_oracle(
+    contest: Contest,
+    oracle: Oracle,
+    *,
+    full: bool,
+    hidden: str,
+    flip: float,
+    seconds: float | None = None,
+    cell_cost: float | None = None,
+    progress: Progress | None = None,
+) -> tuple[Key, Forecast]:
+    """The key for a model's answers: all of them if `full`, or else only those that it needs."""
+    names = contest.animals, contest.questions
+    source = f"{oracle.describe()}, which is {'' if oracle.official else 'not '}the official oracle"
+    if full:
+        table = tabulate(*names, oracle, progress=progress)
+        return from_table(
+            contest, table, source, hidden=hidden, flip=flip, seconds=seconds, progress=progress
+        )
+    if seconds is not None:
+        logger.warning("--time has no effect on a grown key. It needs --full or --table.")
+    prior = contest.prior(hidden)
+    key = grow_key(*names, oracle, flip=flip, prior=prior, cell_cost=cell_cost, progress=progress)
+    # Two animals with the same few known cells may well differ elsewhere, so none are named.
+    answers = f"The answers are from {source}. {forecast_note(key)}"
+    return key, forecast(appraise(key), contest.sets, hidden, answers, [])
 
 
 def check_folder(folder: StrPath) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wilkins.key.build import Build
-from wilkins.key.lookalikes import lookalikes
 from wilkins.key.report import proof_line, some
 from wilkins.key.scoring import Outcomes, ceiling
 from wilkins.key.values import Floats
@@ -39,14 +38,20 @@ class Forecast:
     proof: str
 
 
-def forecast(built: Build, sets: Mapping[str, Floats], *, hidden: str, answers: str) -> Forecast:
+def forecast(
+    built: Build,
+    sets: Mapping[str, Floats],
+    hidden: str,
+    answers: str,
+    alike: list[tuple[str, ...]],
+) -> Forecast:
     key, outcomes = built.key, built.outcomes
     rows = {}
     for name, members in sets.items():
         result, best = outcomes.mean(members), ceiling(members, key.rules)
         rows[name] = Row(int(members.sum()), result.score, best, result.found, result.mean_calls)
     return Forecast(
-        hidden=hidden,
+        hidden=str(hidden),
         answers=answers,
         flip=key.flip,
         nodes=len(key.policy.nodes),
@@ -54,7 +59,7 @@ def forecast(built: Build, sets: Mapping[str, Floats], *, hidden: str, answers: 
         bound=built.bound,
         optimal=built.optimal,
         spread={size: spread(outcomes, sets[hidden], size) for size in DRAWS.values()},
-        lookalikes=lookalikes(key.table),
+        lookalikes=alike,
         proof=proof_line(built),
     )
 
@@ -66,6 +71,19 @@ def spread(outcomes: Outcomes, members: Floats, size: int) -> float:
     between = scores.var() * (len(scores) - size) / max(len(scores) - 1, 1)
     within = (squares - scores**2).mean()
     return 100 * math.sqrt(max(0.0, between + within) / size)
+
+
+def brief(forecast: Forecast) -> list[str]:
+    """The report's gist, for a terminal."""
+    lines = [forecast.answers, "", *table_lines(forecast), "", forecast.proof]
+    if forecast.hidden == "private":
+        lines.append(
+            "dev and test1 score lower by design: the platform never hides their animals, so they "
+            "get only the calls left over. Above --flip 0, few or none are."
+        )
+    if alike := forecast.lookalikes:
+        lines.append(f"The report names {sum(map(len, alike)):,} animals that have a lookalike.")
+    return lines
 
 
 def table_lines(forecast: Forecast) -> list[str]:

@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.key.oracle.world import answering, names, world
 from tests.key.reference import random_table
+from tests.models.server import serve
 from wilkins.errors import InputError
 from wilkins.key.contest import OUTPUTS, read_contest
 from wilkins.key.contest_report import spread
@@ -53,6 +55,28 @@ def test_an_entry_favours_the_private_animals_and_still_finds_the_rest(enter, wi
 def test_the_notebook_form_weighs_all_animals_alike(enter):
     everyone = json.loads(enter("--table t.csv --flip 0 --hidden all --json").out)["sets"]["all"]
     assert everyone["score"] == pytest.approx(everyone["ceiling"])
+
+
+@pytest.mark.parametrize("full", ["", "--full"])
+def test_with_no_table_a_model_is_asked_and_named(wilkins, enter, monkeypatch, full):
+    cells = world(16, 12)
+    animals, questions = names(cells)
+    Path("animals_pool.txt").write_text("\n".join(animals))
+    Path("questions_pool.txt").write_text("\n".join(questions))
+    Path("dev.csv").write_text(f"animal\n{animals[0]}")
+    Path("test1.csv").write_text(f"animal\n{animals[1]}")
+    monkeypatch.setattr(archive, "ANIMALS_SHA256", archive.pool_hash(animals))
+    monkeypatch.setattr(archive, "QUESTIONS_SHA256", archive.pool_hash(questions))
+    with serve(answering(cells)) as server:
+        run = enter(f"--model stand-in --base-url {server.url} --flip 0 {full}")
+    assert "Time estimate" in run.err
+    assert (len(server.requests) == cells.size) == bool(full)
+    report = Path("out/report.md").read_text("utf-8")
+    assert "stand-in" in report and "not the official oracle" in report
+    assert ("coin toss" in report) != bool(full)
+    write_table(Table(animals, questions, cells), "true.csv")
+    run = wilkins("key", "score", "out/submission.zip", "--table", "true.csv", "--json")
+    assert json.loads(run.out)["found"] == pytest.approx(1)
 
 
 def test_pools_must_have_the_right_hashes(wilkins):

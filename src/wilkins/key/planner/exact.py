@@ -34,8 +34,8 @@ def best_tree(
 
     def solve(belief: Floats, unasked: NDArray[np.bool_], depth: int, beat: float) -> Result:
         nonlocal expanded
-        alive = np.flatnonzero(belief)
-        if len(alive) <= 2 or len(reward) - depth <= 2:  # no question can pay for itself
+        alive, left = np.flatnonzero(belief), len(reward) - depth
+        if len(alive) <= min(4, left) or left <= 2:  # no question can pay for itself
             return guess_in_turn(belief, reward[depth:])
         cells = columns[:, alive]
         unasked = unasked & (cells != cells[:, :1]).any(axis=1)

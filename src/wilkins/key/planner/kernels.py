@@ -285,7 +285,7 @@ def solve(game: Game, desk: Desk, widths: Longs, depth: int, size: int, level: i
         return 0.0
     if left <= 3:
         return finish(game, desk, depth, size)
-    if size == 1:
+    if size <= 4:  # no question can then pay for itself
         count, moves[depth, 0] = 1, ~items[depth, 0]
     else:
         count = shortlist(game, desk, depth, size, widths[level, 0])
