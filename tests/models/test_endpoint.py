@@ -43,6 +43,7 @@ def test_a_reply_without_text_is_none(body):
     [
         (failure(401, "bad key sk-secret-123"), "Check OPENAI_API_KEY"),
         (failure(404, "no such model"), "serves 'm'"),
+        (failure(400, "Server is pinned to 'other'; requested 'm'."), "serves 'm'"),
         ((200, "<html>Welcome</html>"), "--base-url"),
     ],
 )

@@ -1,6 +1,7 @@
 """A model behind an OpenAI-compatible server."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,9 @@ CONNECT_SECONDS = 10.0
 REPLY_SECONDS = 300.0  # a small model on a CPU can take minutes over a long prompt
 EMBED_BATCH = 32  # the default limit of Text Embeddings Inference, the lowest among usual servers
 TOP_LOGPROBS = 5  # Azure's limit; OpenAI and vLLM allow 20
+
+# Most servers answer 404 to an unknown model. Those that answer 400 say it in these ways.
+_NO_SUCH_MODEL = re.compile(r"(invalid|unknown|not a valid) model|model not found|pinned to", re.I)
 
 
 class RejectedError(WilkinsError):
@@ -135,8 +139,10 @@ class Endpoint:
             return InputError(f"{said} {'Check' if self._key else 'Set'} OPENAI_API_KEY.")
         if status in (404, 405):
             return InputError(f"{said} Check that it serves {self.name!r}. {self._url_hint()}")
+        if status == 400 and _NO_SUCH_MODEL.search(reason):
+            return InputError(f"{said} Check that it serves {self.name!r}.")
         if status in (400, 413, 422, 501):
-            return RejectedError(f"{said} Check that {self.name!r} is a model that it serves.")
+            return RejectedError(f"{said} Check the server's settings for {self.name!r}.")
         return WilkinsError(f"{said} Try again later.")
 
     def _url_hint(self) -> str:

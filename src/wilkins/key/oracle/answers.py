@@ -164,7 +164,7 @@ class Tally:
             return
         seconds, timed = time.monotonic() - self._start[0], self.asked - self._start[1]
         left, detail = max(0, self.expected - self.done), "cells"
-        if timed and seconds:
+        if timed and seconds and left:
             detail += (
                 f", {timed / seconds:,.1f} a second, about {span(left * seconds / timed)} left"
             )

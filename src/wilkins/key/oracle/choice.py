@@ -26,20 +26,19 @@ Ask = Callable[[list[Cell]], Floats]  # P(yes) for each cell
 
 # These were set together, on tables of human and of model answers, for few cells within 0.1
 # points of the ceiling.
-CELL_COST = 0.005  # what a cell is worth by default, in calls of one item's round
+CELL_COST = 0.003  # what a cell is worth by default, in calls of one item's round
 FIRST_SAMPLE = 2  # cells
 LOOK = 2.0  # the cells that it takes to judge a question, as a multiple of its next sample
 IMPATIENCE = 0.3  # the share of a node's spending that counts against going on: beliefs can be off
-BALANCE = 0.4  # the regret, per item, of a lopsided split: it is free now, but cramps later ones
+BALANCE = 1.2  # the regret, per item, of a lopsided split: it is free now, but cramps later ones
 SMALL = 8  # up to this many items, there are no later ones to cramp
 FIRMNESS = 3.0  # a node's inherited belief counts as this many cells of its own
 MEMORY = 3.0  # its parent's belief counts as this many cells of its sibling's
 VAGUE = 0.5  # and the average question counts as this many
-FIRST_RATE, FIRST_QUESTIONS = (
-    0.3,
-    10,
-)  # that average before any answer, and the questions it counts as
+FIRST_RATE = 0.3  # the average question's yes rate, before any is asked
+FIRST_QUESTIONS = 10  # and how many questions that counts as
 LOOKAHEAD = 40  # calls: enough for any number of items
+BLOCK = 2**20  # cells weighed at once, which bounds the memory
 
 
 class Values:
@@ -123,9 +122,7 @@ class Sheet:
         self._bits += float(entropy(answers).sum())
         if (count := int(self._counts.sum())) >= 2 * self.basis:
             rates = self._yeses[self._counts > 0] / self._counts[self._counts > 0]
-            self.rate = float(rates.sum() + FIRST_QUESTIONS * FIRST_RATE) / (
-                len(rates) + FIRST_QUESTIONS
-            )
+            self.rate = float(np.mean([*rates, *[FIRST_RATE] * FIRST_QUESTIONS]))
             self.doubt, self.basis = self._bits / count, count
 
 
@@ -184,8 +181,10 @@ class Choice:
             regret = self._perfect - value + float(self._imbalance(yes.sum() / self._mass))
             if regret < self._regret - 1e-9:
                 self.move, self._regret = question, regret
-        if not done.all():
-            self._promise[self._stale[~done]] = self._promises(self._stale[~done], columns[~done])
+        unfinished, step = np.flatnonzero(~done), max(1, BLOCK // len(self._items))
+        for start in range(0, len(unfinished), step):
+            some = unfinished[start : start + step]
+            self._promise[self._stale[some]] = self._promises(self._stale[some], columns[some])
 
     def _promises(self, questions: Index, columns: Floats) -> Floats:
         unknown = np.isnan(columns)
@@ -212,11 +211,10 @@ class Choice:
         look = np.minimum(left, LOOK * np.maximum(FIRST_SAMPLE, known))
         order = np.argsort(regret, axis=1)
         regret, chance = (np.take_along_axis(a, order, axis=1) for a in (regret, chance))
-        paid = self._sheet.cell_cost * look[:, None] + (chance * regret).cumsum(axis=1)
+        cost = self._sheet.cell_cost
+        paid = cost * look[:, None] + (chance * regret).cumsum(axis=1)
         best = (paid / np.maximum(chance.cumsum(axis=1), 1e-12)).min(axis=1)
-        promise: Floats = (
-            best + self._sheet.cell_cost * (left - look) + self._mass * doubt / columns.shape[1]
-        )
+        promise: Floats = best + cost * (left - look) + self._mass * doubt / columns.shape[1]
         return promise
 
     def _value_of_share(self, share: Floats) -> Floats:
@@ -236,5 +234,6 @@ def _beta_binomial(trials: Index, yes: Floats, no: Floats) -> Floats:
     ratio = rest * (yes[:, None] + k) / ((k + 1) * (no[:, None] + np.maximum(rest - 1, 0)))
     with np.errstate(divide="ignore"):
         logs = np.pad(np.log(ratio).cumsum(axis=1), ((0, 0), (1, 0)))
-    chance = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return chance / chance.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+    chance: Floats = np.exp(logs - logs.max(axis=1, keepdims=True))
+    chance /= chance.sum(axis=1, keepdims=True)
+    return chance
