@@ -73,6 +73,12 @@ def test_the_bundle_is_the_same_program_as_its_modules():
     assert statements(source) == [item for module in modules for item in statements(module)]
 
 
+def test_docstrings_are_the_last_to_go():
+    long = f'"""{"x" * MAX_UNITS}"""'
+    source = joined(a=f"class A:\n    {long}\n    def f(self):\n        {long}\n        return 1\n")
+    assert source.endswith("class A:\n\tdef f(self):\n\t\treturn 1\n")
+
+
 def joined(**modules):
     return join_modules("a", modules.__getitem__)
 

@@ -4,8 +4,8 @@ The modules are set out one after another, each after those that it imports, wit
 and layout. They then share one namespace, so a name may have only one meaning among them.
 
 The contest limits a file's size, so what only a type checker reads is left out and indents become
-tabs. If that is not enough, the comments go, then the docstrings of private functions, and then
-all but the summary line of the others.
+tabs. If that is not enough, the comments go, then the docstrings of private functions, then all
+but the summary line of the others, and last those too.
 """
 
 import ast
@@ -38,6 +38,7 @@ class _Cut(IntEnum):
     COMMENTS = 1
     PRIVATE_DOCSTRINGS = 2
     DETAILS = 3
+    DOCSTRINGS = 4
 
 
 @dataclass(frozen=True)
@@ -146,8 +147,8 @@ def _section(module: _Module, cut: _Cut) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             _drop_types(node, lines)
-            private = node.name.startswith("_") and cut >= _Cut.PRIVATE_DOCSTRINGS
-            if private and ast.get_docstring(node) and len(node.body) > 1:
+            dropped_at = _Cut.PRIVATE_DOCSTRINGS if node.name.startswith("_") else _Cut.DOCSTRINGS
+            if cut >= dropped_at and ast.get_docstring(node) and len(node.body) > 1:
                 _drop(node.body[0], lines)
             elif cut >= _Cut.DETAILS:
                 _drop_details(node, lines)
@@ -160,6 +161,9 @@ def _section(module: _Module, cut: _Cut) -> str:
         elif isinstance(node, ast.ClassDef) and "Protocol" in map(ast.unparse, node.bases):
             for number in range((node.body[0].end_lineno or 0) + 1, (node.end_lineno or 0) + 1):
                 lines.pop(number, None)
+        elif isinstance(node, ast.ClassDef) and cut >= _Cut.DOCSTRINGS:
+            if ast.get_docstring(node) and len(node.body) > 1:
+                _drop(node.body[0], lines)
     code = "\n".join(lines.values()).strip("\n")
     return "".join(f"# {line}".rstrip() + "\n" for line in banner) + "\n" + code
 
