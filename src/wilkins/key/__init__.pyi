@@ -1,4 +1,5 @@
 from .build import build_key as build_key
+from .formats.check import Check as Check
 from .formats.check import check_key as check_key
 from .formats.export import save_key as save_key
 from .formats.keyfile import load_key as load_key
@@ -6,7 +7,11 @@ from .formats.lists import read_items as read_items
 from .formats.lists import read_prior as read_prior
 from .formats.lists import read_questions as read_questions
 from .formats.table import read_table as read_table
+from .formats.table import read_tables as read_tables
 from .formats.table import write_table as write_table
+from .oracle.grow import grow_key as grow_key
+from .oracle.oracle import Oracle as Oracle
+from .oracle.tabulate import tabulate as tabulate
 from .play import Round as Round
 from .play import Step as Step
 from .scoring import Score as Score

@@ -3,5 +3,9 @@ from .agent.protocols import Evidence as Evidence
 from .agent.protocols import Hit as Hit
 from .agent.protocols import Model as Model
 from .bundle import bundle_source as bundle_source
+from .judge.report import Report as Report
+from .judge.run import JudgeRules as JudgeRules
+from .judge.run import judge_entry as judge_entry
+from .library import Contents as Contents
 from .library import Library as Library
 from .readers.document import Document as Document
