@@ -12,7 +12,7 @@ import numpy as np
 
 from wilkins.errors import InputError, WilkinsError
 from wilkins.files import cache_dir
-from wilkins.key.planner.bound import noisy_bound
+from wilkins.key.planner.bound import noisy_bound, twins_bound
 from wilkins.key.planner.ceiling import noiseless_value
 from wilkins.key.planner.planning import Plan, plan
 from wilkins.key.planner.problem import PROOF, Problem, Progress
@@ -86,7 +86,7 @@ def appraise(key: Key, found: Plan | None = None) -> Build:
     """The key with its expected result and a bound, which the search that found it may lower."""
     problem = Problem(key.table.p_yes(key.flip), key.prior, key.rules)
     ceiling = found.ceiling if found else noiseless_value(key.prior, key.rules)
-    bound = min(found.bound if found else ceiling, noisy_bound(problem))
+    bound = min(found.bound if found else ceiling, noisy_bound(problem), twins_bound(problem))
     return Build(key, walk(key.policy, problem.p_yes, key.rules), 100 * ceiling, 100 * bound)
 
 

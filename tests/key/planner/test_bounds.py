@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.key.reference import RULES, brute_force, small_problems
 from wilkins.key.planner import bound, ceiling
-from wilkins.key.planner.bound import noisy_bound, priced_bound
+from wilkins.key.planner.bound import noisy_bound, priced_bound, twins_bound
 from wilkins.key.planner.ceiling import noiseless_value
 from wilkins.key.planner.problem import Problem, rewards
 from wilkins.key.values import Rules
@@ -67,6 +67,11 @@ def test_the_bound_holds_for_the_best_questions_there_are(budget, flip, cost):
     problem = Problem(p_yes[:6], np.full(6, 1 / 6), Rules(budget, cost))
     best = brute_force(problem.p_yes, problem.prior, problem.rules)
     assert best <= noisy_bound(problem) + 1e-12
+
+
+def test_equal_rows_can_only_be_guessed_in_turn():
+    p_yes, prior = np.array([[0.9], [0.9], [0.1], [0.9]]), np.array([0.1, 0.4, 0.3, 0.2])
+    assert twins_bound(Problem(p_yes, prior, Rules(2, 0.1))) == pytest.approx(0.7 * 0.9 + 0.2 * 0.8)
 
 
 def test_noise_pulls_the_bound_well_below_the_ceiling():

@@ -13,6 +13,9 @@ The sum bounds the value whatever the rents are. Gradient descent on them only t
 Arrays are indexed by depth a + g first, then by [weight, g, wrong answers].
 """
 
+import hashlib
+from collections import Counter
+
 import numpy as np
 
 from wilkins.key.planner.problem import Problem, rewards
@@ -27,6 +30,18 @@ def noisy_bound(problem: Problem) -> float:
     """A value from 0 to 1 that no policy exceeds. It is 1 if any cell is certain."""
     reward = rewards(problem.rules, sum(problem.p_yes.shape))
     return priced_bound(problem.prior, reward, problem.noise) if problem.noise else 1.0
+
+
+def twins_bound(problem: Problem) -> float:
+    """The value if told for free which row of the table is hidden. Only guesses part equal rows."""
+    reward = rewards(problem.rules, len(problem.prior))
+    ahead: Counter[bytes] = Counter()
+    value = 0.0
+    for item in np.argsort(-problem.prior):
+        row = hashlib.blake2b(problem.p_yes[item].tobytes()).digest()
+        value += problem.prior[item] * reward[ahead[row]] if ahead[row] < len(reward) else 0
+        ahead[row] += 1
+    return float(value)
 
 
 def priced_bound(prior: Floats, reward: Floats, noise: float) -> float:

@@ -2,6 +2,7 @@
 
 import copy
 import threading
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,8 @@ Effort = tuple[
 MAX_WIDTH = 128
 CALL_WORK = 300_000  # cells that the kernels could read while Python makes one call
 FLOOR = 1e-9  # the least weight worth a call; a lower floor adds nodes and under 0.001 points
+# For trees that would outgrow the cap. Past these, fewer calls measured better.
+HASTY, HIGHEST_FLOOR = 0.65, 1e-3  # a caution, and a share of the mean weight
 
 
 class Solver:
@@ -64,19 +67,18 @@ class Solver:
         return other
 
     def fit(self) -> tuple[float, Ints, int]:
-        """The greedy tree, giving up light beliefs and then late calls until it is small enough."""
-        while True:
-            value, tree, work = self.solve((), ())
+        """The greedy tree. To fit the cap: guess sooner, give up light beliefs, drop late calls."""
+        while (found := self.solve((), ()))[0] < 0:
             game, calls = self.game, len(self.game.reward)
-            if calls <= FULL_CALLS or (value >= 0 and count_nodes(tree) <= MAX_NODES // 2):
-                return value, tree, work  # the other half is room for the search
-            if game.floor < 1e-3 / len(self.weights):
+            if self.temper.caution > HASTY:
+                self.temper = replace(self.temper, caution=HASTY)
+            elif 4 * game.floor < HIGHEST_FLOOR / len(self.weights):
                 self.game = game._replace(floor=4 * game.floor)
             else:
-                self.game = game._replace(
-                    reward=game.reward[: calls - 1 - (calls - FULL_CALLS) // 4]
-                )
-                self.game = self.tempered(self.temper).game
+                fewer = calls - 1 - (calls - FULL_CALLS) // 2
+                self.game = game._replace(reward=game.reward[:fewer])
+            self.game = self.tempered(self.temper).game
+        return found
 
     def solve(self, path: Path, effort: Effort) -> tuple[float, Ints, int]:
         """The value and tree after `path`, and the work it took. A failure's value is negative."""
@@ -85,7 +87,11 @@ class Solver:
             widths[level, :level] = row
         desk = self._desk(path)
         value = kernels.solve(self.game, desk, widths, len(path), len(self.weights), len(effort))
-        return value, desk.tree[: desk.counts[0]].copy(), int(desk.counts[1]) + CALL_WORK
+        tree = desk.tree[: desk.counts[0]].copy()
+        # A greedy tree may take half the cap, which leaves the search room to improve it.
+        if not path and len(self.game.reward) > FULL_CALLS and count_nodes(tree) > MAX_NODES // 2:
+            value = -1.0
+        return value, tree, int(desk.counts[1]) + CALL_WORK
 
     def shortlist(self, path: Path, width: int) -> list[int]:
         """The moves worth trying after `path`, the greedy one first."""
