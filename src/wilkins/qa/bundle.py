@@ -148,8 +148,8 @@ def _section(module: _Module, cut: _Cut) -> str:
         if isinstance(node, ast.FunctionDef):
             _drop_types(node, lines)
             dropped_at = _Cut.PRIVATE_DOCSTRINGS if node.name.startswith("_") else _Cut.DOCSTRINGS
-            if cut >= dropped_at and ast.get_docstring(node) and len(node.body) > 1:
-                _drop(node.body[0], lines)
+            if cut >= dropped_at:
+                _drop_docstring(node, lines)
             elif cut >= _Cut.DETAILS:
                 _drop_details(node, lines)
     about = ast.get_docstring(tree) or ""
@@ -162,8 +162,7 @@ def _section(module: _Module, cut: _Cut) -> str:
             for number in range((node.body[0].end_lineno or 0) + 1, (node.end_lineno or 0) + 1):
                 lines.pop(number, None)
         elif isinstance(node, ast.ClassDef) and cut >= _Cut.DOCSTRINGS:
-            if ast.get_docstring(node) and len(node.body) > 1:
-                _drop(node.body[0], lines)
+            _drop_docstring(node, lines)
     code = "\n".join(lines.values()).strip("\n")
     return "".join(f"# {line}".rstrip() + "\n" for line in banner) + "\n" + code
 
@@ -171,6 +170,11 @@ def _section(module: _Module, cut: _Cut) -> str:
 def _drop(node: ast.stmt, lines: _Lines) -> None:
     for number in range(node.lineno, (node.end_lineno or node.lineno) + 1):
         lines.pop(number, None)
+
+
+def _drop_docstring(node: ast.FunctionDef | ast.ClassDef, lines: _Lines) -> None:
+    if ast.get_docstring(node) and len(node.body) > 1:
+        _drop(node.body[0], lines)
 
 
 def _drop_details(node: ast.FunctionDef, lines: _Lines) -> None:

@@ -9,7 +9,7 @@ from wilkins.qa.agent.agent import Agent
 from wilkins.qa.agent.contest_corpus import ContestCorpus
 from wilkins.qa.agent.entry import answer_case
 from wilkins.qa.agent.ledger import Ledger
-from wilkins.qa.agent.limits import CONTEST_LIMITS, estimate_tokens
+from wilkins.qa.agent.limits import CONTEST_LIMITS, Limits, estimate_tokens
 from wilkins.qa.judge.capabilities import Documents
 
 DOCUMENTS = Documents(
@@ -122,6 +122,14 @@ def test_a_ledger_binds_for_ten_minutes(platform):
     platform.now += 601
     platform.run(1)
     assert platform.calls == [0, 1]
+
+
+def test_two_questions_at_once_cannot_both_take_the_last_call():
+    ledger = Ledger(Limits(calls=1))
+    assert ledger.first_call() and ledger.first_call()
+    ledger.reserve(100, 10)
+    with pytest.raises(RuntimeError, match="another question"):
+        ledger.reserve(100, 10)
 
 
 def test_a_call_is_on_record_before_it_is_made(platform):

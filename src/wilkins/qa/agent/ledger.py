@@ -64,7 +64,7 @@ class Ledger:
         with self._lock:
             self._load()
             # A clock can be set back a little, but a start far ahead belongs to no run of ours.
-            if abs(time.time() - self.spent.started) > 2 * self.limits.seconds:
+            if self._path and abs(self._elapsed()) > 2 * self.limits.seconds:
                 self.spent = Spending(time.time())
             self.spent.cases += 1
             self._save()
@@ -106,8 +106,10 @@ class Ledger:
     def reserve(self, prompt: int, reply: int) -> None:
         """Record a call before it is made, so that a case that is killed still counts."""
         with self._lock:
-            self.spent.calls += 1
-            self.spent.tokens += prompt + reply
+            calls, tokens = self.spent.calls + 1, self.spent.tokens + prompt + reply
+            if calls > self.limits.calls or tokens > self.limits.tokens:
+                raise RuntimeError("another question took the last of the run's limits")
+            self.spent.calls, self.spent.tokens = calls, tokens
             self.spent.prompt_tokens += prompt
             self._save()
 
