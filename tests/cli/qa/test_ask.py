@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.models.server import serve
 from tests.qa import documents as make
 
 SENTENCE = "Descale the kettle every six weeks."
@@ -102,3 +103,15 @@ def test_a_partly_scanned_file_is_searched_and_still_reported(wilkins, tmp_path)
         run = wilkins("qa", "ask", QUESTION, "--in", tmp_path / "a.pdf")
         assert SENTENCE in run.out
         assert "skipped a.pdf: only its scanned pages (2)" in run.err
+
+
+def test_a_servers_embeddings_find_a_document_in_another_language(wilkins, folder):
+    def reply(request):
+        kettles = ["kettle" in text or "水壶" in text for text in request["input"]]
+        rows = [{"index": n, "embedding": [int(is_it), 0.2]} for n, is_it in enumerate(kettles)]
+        return 200, {"data": rows}
+
+    search = ["qa", "search", "水壶多久除垢？", "--in", folder, "-k", 1]
+    with serve(reply) as server:
+        run = wilkins(*search, "--embed", "e", "--base-url", server.url)
+    assert run.out.startswith("1. kitchen/kettle.md")

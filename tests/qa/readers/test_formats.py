@@ -103,8 +103,8 @@ def test_csv_lines_count_the_lines_inside_cells():
 
 
 def test_a_list_of_facts_has_no_header():
-    assert read("x.csv", "Weight,3\nHeight,20").text.split("\n")[:2] == [
-        "Weight | 3",
+    assert read("x.csv", "Weight,3 kg\nHeight,20").text.split("\n")[:2] == [
+        "Weight | 3 kg",
         "Height | 20",
     ]
 
@@ -158,6 +158,30 @@ def test_pdf_table_cells_wrap_and_the_table_runs_over_the_page():
     lines = read("x.pdf", make.pdf(first, make.table_at(700, make.TABLE[2:]) + after)).text
     assert "Model: K2 | Weight: 3 kg | Colour: red and gold\n" in lines
     assert f"{make.ROW}\n\nThat is" in lines
+
+
+@pytest.mark.parametrize("stroked", [True, False])
+def test_pdf_rules_give_cells_however_their_text_is_placed(stroked):
+    def ruled(texts, floors):
+        boxes = [(70, y, 135, 0) for y in floors]
+        boxes += [(x, floors[-1], 0, floors[0] - floors[-1]) for x in (70, 100, 205)]
+        draw = "{} {} m {} {} l S\n" if stroked else "{} {} {} {} re f\n"
+        rules = [
+            (x, y, x + w, y + h) if stroked else (x, y, w + 0.5, h + 0.5) for x, y, w, h in boxes
+        ]
+        return "".join(draw.format(*rule) for rule in rules) + "".join(
+            make.text_at(*t) for t in texts
+        )
+
+    header = [(71, 282, "Model"), (102, 288, "Rated"), (102, 276, "power")]
+    row = [(71, 252, "K2"), (102, 258, "1500 W, or"), (102, 246, "900 W in eco")]
+    rest = [(71, 688, "K9"), (102, 688, "2200 W"), (71, 668, "K11"), (102, 668, "none")]
+    pages = ruled(header + row, [300, 270, 240]), ruled(rest, [700, 680, 660])
+    assert [line for line in read("x.pdf", make.pdf(*pages)).text.split("\n") if line] == [
+        "Model: K2 | Rated power: 1500 W, or 900 W in eco",
+        "Model: K9 | Rated power: 2200 W",
+        "Model: K11 | Rated power: none",
+    ]
 
 
 def test_pdf_listings_are_not_tables():

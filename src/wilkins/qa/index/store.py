@@ -149,6 +149,8 @@ class Store:
         changed: list[str],
         gone: set[str],
     ) -> None:
+        for draft in self.home.glob(".*.tmp"):  # of manifests, left by processes that were killed
+            draft.unlink()
         files, known = manifest.files, manifest.seals or {}
         whole_corpus = bool(changed) and is_corpus(self.root)
         stale = [name for name in (*changed, *gone) if name in files]

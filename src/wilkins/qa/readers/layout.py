@@ -7,7 +7,7 @@ size    a font size. Distances are judged in sizes, so that no scale is assumed.
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wilkins.qa.readers.document import Draft
@@ -36,6 +36,9 @@ class Run:
     y: float
     size: float
     is_code: bool = False  # in a typewriter font, where gaps and line ends are the author's own
+    is_turned: bool = False
+    after_break: bool = False  # PDFium ends a line before it
+    rows: list[list[str]] = field(default_factory=list)  # of a ruled table, which has no `text`
 
     def extend(self, word: "Run") -> None:
         """Take in the next word. Justified Chinese has gaps that are not spaces."""
@@ -60,13 +63,13 @@ def add_pages(draft: Draft, pages: list[list[Line]], bookmarks: dict[int, list[B
         for run in runs:
             run.is_code = False
     levels = {} if bookmarks else _levels_by_size(pages)
-    open_table: Line | None = None  # the header of a table that reached the foot of the last page
+    open_table: Line | None = None  # a ruled table or a header, that may go on over the page
     for number, lines in enumerate(pages, 1):
         draft.page(number)
         lines = [line for line in lines if not _LEADER.search(_text(line)[-30:])]
         headings, unplaced = _place_bookmarks(lines, bookmarks.get(number, []))
         for at, line in enumerate(lines):
-            if len(line) <= 2 and (level := levels.get(round(line[-1].size))):
+            if len(line) <= 2 and line[0].text and (level := levels.get(round(line[-1].size))):
                 headings[at] = level
         for level, title in unplaced:
             draft.heading(level, title, "")
@@ -78,7 +81,7 @@ def add_pages(draft: Draft, pages: list[list[Line]], bookmarks: dict[int, list[B
             start = at + 1
             while not bookmarks and headings.get(start) == headings[at] and _follows(lines, start):
                 start += 1
-            draft.heading(headings[at], _joined([_text(line) for line in lines[at:start]]))
+            draft.heading(headings[at], joined([_text(line) for line in lines[at:start]]))
             open_table = None
         open_table = _add_body(draft, lines[start:], open_table)
 
@@ -88,7 +91,8 @@ def _levels_by_size(pages: list[list[Line]]) -> dict[int, int]:
     used: Counter[int] = Counter()
     for lines in pages:
         for line in lines:
-            used[round(line[-1].size)] += sum(len(run.text) for run in line)
+            cells = [cell for row in line[0].rows for cell in row]
+            used[round(line[-1].size)] += len(_text(line)) + sum(map(len, cells))
     body, most = used.most_common(1)[0]
     large = [
         size for size, count in used.items() if size >= _HEADING_SIZE * body and count < most / 2
@@ -124,25 +128,42 @@ def _add_body(draft: Draft, lines: list[Line], open_table: Line | None) -> Line 
     at = 0
     while at < len(lines):
         rows: list[list[str]] = []
-        if at == 0 and open_table and len(lines[0]) == len(open_table):
+        if lines[at][0].rows:
+            draft.paragraph(joined(paragraph))
+            header = [_add_ruled(draft, lines[at][0], open_table if at == 0 else None)]
+            paragraph, at = [], at + 1
+            continue
+        if at == 0 and open_table and len(lines[0]) == len(open_table) > 1:
             header = open_table
             rows, end = _rows(header, lines, int(_text(lines[0]) == _text(header)))
         if not rows and _could_be_header(lines[at]):
             header = lines[at]
             rows, end = _rows(header, lines, at + 1, below=header[0].y)
         if paragraph and (rows or not _continues(lines, at)):
-            draft.paragraph(_joined(paragraph))
+            draft.paragraph(joined(paragraph))
             paragraph = []
         if rows and header:
-            cells = [[_joined([run.text]) for run in header], *rows]
+            cells = [[joined([run.text]) for run in header], *rows]
             add_table(draft, [(None, row) for row in cells], header_rows=1)
             at = end
         else:
             paragraph.append(_text(lines[at]))
-            header = None
+            header = header if header and header[0].rows else None
             at += 1
-    draft.paragraph(_joined(paragraph))
+    draft.paragraph(joined(paragraph))
     return header
+
+
+def _add_ruled(draft: Draft, table: Run, open_table: Line | None) -> Run:
+    """Append a ruled table, under the header of the one before if it is the rest of that."""
+    if open_table and (earlier := open_table[0]).rows:
+        same_shape = (
+            len(earlier.rows[0]) == len(table.rows[0]) and abs(earlier.right - table.right) < 2
+        )
+        if same_shape and earlier.rows[0] != table.rows[0]:
+            table.rows.insert(0, earlier.rows[0])
+    add_table(draft, [(None, row) for row in table.rows])
+    return table
 
 
 def _could_be_header(line: Line) -> bool:
@@ -162,7 +183,7 @@ def _rows(
         line = lines[at]
         columns = [_column(header, run) for run in line]
         drop = 0 if lowest is None else lowest - line[0].y
-        if -1 in columns or drop > _ROW_PITCH * line[0].size:
+        if line[0].rows or -1 in columns or drop > _ROW_PITCH * line[0].size:
             break
         # A cell that wraps is drawn before its right neighbour, or beside its other wrapped cells.
         if not rows or (columns[0] == 0 and last_column > 0) or len(line) > 2 > columns[0] + 1:
@@ -175,7 +196,7 @@ def _rows(
         lowest = min(line[0].y, line[0].y if lowest is None else lowest)
         if sum(map(bool, rows[-1])) > 1:
             complete, end = len(rows), at + 1
-    return [[_joined(cell) for cell in row] for row in rows[:complete]], end
+    return [[joined(cell) for cell in row] for row in rows[:complete]], end
 
 
 def _column(header: Line, run: Run) -> int:
@@ -211,7 +232,7 @@ def _text(line: Line) -> str:
     return " ".join(run.text for run in line)
 
 
-def _joined(lines: list[str]) -> str:
+def joined(lines: list[str]) -> str:
     """Wrapped lines as one."""
     text = ""
     for line in lines:

@@ -5,12 +5,14 @@ import math
 import re
 from collections import Counter, defaultdict
 from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from wilkins.qa.readers.document import Draft, Unreadable
+from wilkins.qa.readers.grids import Rule, with_tables
 from wilkins.qa.readers.layout import HYPHEN, Bookmark, Line, Run, add_pages
 from wilkins.qa.readers.office import ENCRYPTED
 
@@ -18,6 +20,8 @@ _CELL_GAP = 0.9  # a gap of this many font sizes parts two cells; a word space i
 _MARGIN = 0.1  # the share of a page's height, at each end, that may hold a running head
 _FEW_CHARACTERS = 40  # a scanned page may still carry a stamp or a number
 _MOST_GARBLED = 0.4  # the share of characters
+_THICKEST_RULE = 4.0  # points, with the margin that PDFium adds for a stroke
+_MOST_PATHS = 5000
 _WORD = re.compile(rf"[^\s{HYPHEN}]+{HYPHEN}?")
 _NO_MEANING = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?")  # a bullet or a clause's number
@@ -44,7 +48,10 @@ def read(data: bytes, name: str) -> Draft:
                 text = _characters(characters)
                 if cause := _why_unread(page, characters, text):
                     unread[number] = cause
-                pages.append([] if cause else _lines(characters, text))
+                words = [] if cause else _words(characters, text)
+                if not any(word.is_turned for word in words[:: len(words) // 2 + 1]):
+                    words = with_tables(words, *_rules(page))
+                pages.append(_lines(words))
                 heights.append(page.get_height())
         bookmarks = _bookmarks(pdf)
         title = pdf.get_metadata_value("Title")
@@ -91,11 +98,11 @@ def _why_unread(page: Any, characters: Any, text: str) -> str:
     return ""
 
 
-def _lines(characters: Any, text: str) -> list[Line]:
-    """The page's lines in the order of drawing, which follows columns and cells."""
+def _words(characters: Any, text: str) -> list[Run]:
+    """The page's words in the order of drawing, which follows columns and cells."""
     handle, first, last, matrix = characters.raw, raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
     x, y = ctypes.c_double(), ctypes.c_double()
-    lines: list[Line] = []
+    words: list[Run] = []
     done = 0
     for match in _WORD.finditer(text):
         start, end = match.span()
@@ -107,26 +114,63 @@ def _lines(characters: Any, text: str) -> list[Line]:
         word = Run(_readable(match[0]), first.left, last.right, y.value, size)
         widths = first.right - first.left, (word.right - word.left) / (end - start)
         word.is_code = 0.52 * size < widths[0] < 0.62 * size and math.isclose(*widths, rel_tol=0.02)
+        word.is_turned = abs(matrix.b) > abs(matrix.a)
+        word.after_break = "\n" in text[done:start]
+        if word.text:
+            words.append(word)
+        done = end
+    return words
+
+
+def _rules(page: Any) -> tuple[list[Rule], list[Rule]]:
+    """The page's horizontal and vertical lines: strokes, and filled strips."""
+    across, down = [], []
+    fill, stroke, x, y = ctypes.c_int(), ctypes.c_int(), ctypes.c_float(), ctypes.c_float()
+    for path in islice(page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1), _MOST_PATHS):
+        raw.FPDFPath_GetDrawMode(path, fill, stroke)
+        left, bottom, right, top = path.get_bounds()
+        if min(right - left, top - bottom) < _THICKEST_RULE:
+            edges = [((left, bottom), (right, top))]
+        elif stroke.value and (count := raw.FPDFPath_CountSegments(path)) < _MOST_PATHS:
+            matrix, points, edges = path.get_matrix(), [], []
+            for segment in (raw.FPDFPath_GetPathSegment(path, n) for n in range(count)):
+                raw.FPDFPathSegment_GetPoint(segment, x, y)
+                points.append(matrix.on_point(x.value, y.value))
+                if raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
+                    edges.append((points[-2:][0], points[-1]))
+        else:
+            continue
+        for (x0, y0), (x1, y1) in edges:
+            if abs(y1 - y0) < _THICKEST_RULE <= abs(x1 - x0):
+                across.append(Rule((y0 + y1) / 2, min(x0, x1), max(x0, x1)))
+            elif abs(x1 - x0) < _THICKEST_RULE <= abs(y1 - y0):
+                down.append(Rule((x0 + x1) / 2, min(y0, y1), max(y0, y1)))
+    return across, down
+
+
+def _lines(words: list[Run]) -> list[Line]:
+    """Words as runs and lines."""
+    lines: list[Line] = []
+    for word in words:
         before = lines[-1][-1] if lines else None
-        if before is None:
+        if before is None or _starts_line(word, before):
             lines.append([word])
-        elif abs(matrix.b) > abs(matrix.a):  # turned text: only PDFium knows where its lines end
-            if "\n" in text[done:start]:
-                lines.append([word])
-            else:
-                before.extend(word)
-        elif abs(word.y - before.y) > 0.6 * max(size, before.size) or word.left < before.left:
-            lines.append([word])
-        elif word.left - before.right < _CELL_GAP * size or (
-            len(lines[-1]) == 1
-            and _MARKER.fullmatch(before.text)
-            and word.left - before.left < 4 * size
-        ):
+            continue
+        is_marker = len(lines[-1]) == 1 and _MARKER.fullmatch(before.text)
+        is_indent = is_marker and word.left - before.left < 4 * word.size
+        if word.is_turned or is_indent or word.left - before.right < _CELL_GAP * word.size:
             before.extend(word)
         else:
             lines[-1].append(word)
-        done = end
     return lines
+
+
+def _starts_line(word: Run, before: Run) -> bool:
+    if word.rows or before.rows:
+        return True
+    if word.is_turned:
+        return word.after_break
+    return abs(word.y - before.y) > 0.6 * max(word.size, before.size) or word.left < before.left
 
 
 def _readable(word: str) -> str:
@@ -165,7 +209,7 @@ def _without_running_heads(pages: list[list[Line]], heights: list[float]) -> lis
 
 def _forms(line: Line, page: int, height: float) -> set[tuple[object, ...]]:
     """What a line in the margin would share with its repeats, where a page number differs."""
-    if _MARGIN < line[0].y / (height or 1) < 1 - _MARGIN:
+    if line[0].rows or _MARGIN < line[0].y / (height or 1) < 1 - _MARGIN:
         return set()
     text = " ".join(run.text for run in line)
     return {(_ROMAN.sub("", text),)} | {

@@ -14,7 +14,8 @@ Row = tuple[int | None, Sequence[str]]  # the source line, if there is one, and 
 _TITLE_ROWS = 10  # how far down to look for the header
 _LONGEST_HEADER = 100  # characters; a longer cell is prose
 _LONGEST_UNIT = 10
-_NUMBER = re.compile(r"[-+$€£¥]?(?!(?:19|20)\d\d$)\d[\d,.]*%?")  # a year may head a column
+# A number with its unit, if any. Years and months may head columns.
+_NUMBER = re.compile(r"(?!(?:19|20)\d\d年?$|\d+[月日]$)[-+$€£¥]?\d[\d,.]*(?: ?[^\s\d]{1,6})?")
 
 
 def cell_text(value: object) -> str:
