@@ -171,12 +171,29 @@ def test_an_unquoted_number_brings_in_its_sentence():
         reply("文档未提及签字单的保存期限。", ("D03", "签字单存入档案柜")),
         reply("签字单存入档案柜。但没有说明保存多少天。", ("D03", "签字单存入档案柜")),
         reply("保存 90 天。", ("D03", "签字单存入档案柜")),
+        reply("保存 90 天。", ("D03", "烧成窑每炉装 900 块砖坯")),
+        reply("存入档案柜，文档未说明期限。", ("D03", "签字单存入档案柜")),
+        reply("未找到保存期限的信息。", ("D03", "签字单存入档案柜")),
+        reply("不知道。", ("D03", "签字单存入档案柜")),
+        "抱歉，文档中没有提到签字单的保存期限。",
     ],
 )
 def test_a_near_miss_is_refused_in_the_contests_form(said):
     answer = ask("点火的签字单保存多少天？", said)
     assert answer.citations == []
     assert "4 篇文档" in answer.answer
+
+
+@pytest.mark.parametrize(
+    "said", ["每炉 240 块（文档未说明上限）。", "每炉 240 块。文档未说明烘干窑能否加装。"]
+)
+def test_a_caveat_does_not_undo_an_answer(said):
+    assert ask(LOAD, reply(said, LOAD_QUOTE)).answer == said
+
+
+def test_working_that_is_shown_may_take_several_steps():
+    said = "4320 块（240×2×3×3）。"
+    assert ask("烘干窑每天 2 炉，3 座窑 3 天装多少块？", reply(said, LOAD_QUOTE)).answer == said
 
 
 def test_one_part_is_answered_when_the_other_is_missing():
@@ -195,6 +212,7 @@ def test_one_part_is_answered_when_the_other_is_missing():
         '{"answer": "每炉 24',
         '{"answer": "7000 块", "evidence": [',
         "I'm sorry, I can't help with that.",
+        "抱歉，我无法回答这个问题。",
         reply("每炉 7000 块", ("D99", "烘干窑可以装七千块")),
         '{"answer": null, "evidence": 3}',
         TimeoutError("no reply in 30 s"),

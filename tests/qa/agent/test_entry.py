@@ -87,6 +87,7 @@ def test_calls_run_out_when_tokens_do_not(tmp_path):
         for grant in (ledger.first_call, lambda ledger=ledger: ledger.second_call(0)):
             if grant():
                 ledger.reserve(100, 10)
+                ledger.settle(0, 0.1)
                 calls[-1] += 1
     assert calls == [2] * 19 + [1] * 2
 
@@ -98,6 +99,12 @@ def test_a_slow_model_never_takes_the_run_past_its_time(platform, seconds, first
     platform.run()
     assert sum(platform.case_seconds) < 300 and max(platform.case_seconds) < 30
     assert sum(map(bool, platform.calls)) == first_calls
+
+
+def test_a_model_slower_than_a_case_is_given_up(platform):
+    platform.seconds = 31
+    platform.run(4)
+    assert platform.calls == [1, 1, 0, 0]
 
 
 def test_with_no_writable_folder_each_case_makes_one_call(platform):

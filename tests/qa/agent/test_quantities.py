@@ -50,6 +50,7 @@ def test_numbers_are_read_however_written(text, values):
         ("5 天", "最长 96 小时", False),
         ("25 metres", "2.5 metres", False),
         ("240 个", "2400 个", False),
+        ("48 毫秒", "最多 48 条", False),
     ],
 )
 def test_a_number_may_change_its_units_but_not_its_amount(said, source, stated):

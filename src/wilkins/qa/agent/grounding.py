@@ -12,18 +12,20 @@ from wilkins.qa.agent.quantities import (
     is_computed,
     is_stated,
     list_lengths,
+    products_shown,
     quantities_in,
 )
 from wilkins.qa.agent.quotes import Shown
 from wilkins.qa.agent.reply import Reply
-from wilkins.qa.agent.sentences import sentence_spans
 
 NOT_STATED = Answer("")
 _MOST_CLAIMS = 12  # a model that is stuck in a loop repeats itself from here on
 _DISCLAIMER = re.compile(
-    r"(?:未|没有?|并未|不曾)(?:明确|具体|直接)?(?:提及|提到|说明|给出|写明|记载|载明|列出)"
+    r"(?:未|没有?|并未|不曾)(?:明确|具体|直接)?(?:提及|提到|说明|给出|写明|记载|载明|列出|涉及)"
     r"|(?:文档|语料|资料|材料)库?[中里内]?[均都并也]?(?:未|没有|无|不包含)|无法(?:据此)?(?:确定|回答|作答|得知)"
-    r"|没有(?:找到)?相关|\b(?:not|n't|never) (?:\w+ly )?(?:mentioned|specified|stated)\b"
+    r"|没有相关|(?:未|没有?)能?(?:找到|查到|包含|提供).*(?:信息|内容|说明|数据)|^不(?:知道|清楚)"
+    r"|\b(?:not|never) (?:\w+ly )?(?:mentioned|specified|stated)\b|\bdo(?:n't| not) know\b"
+    r"|^(?:unknown|not (?:found|provided|available))$"
     r"|\b(?:documents?|text|context|passages?|sources?) (?:\w+ )?(?:do|does)(?: not|n't)\b"
     r"|\bno (?:information|mention)\b|\b(?:cannot|can't) (?:be )?(?:determine|answer)"
 )
@@ -37,7 +39,9 @@ def ground(reply: Reply, findings: Findings, shown: Shown) -> Answer | None:
     found = [shown.find(claim) for claim in claims]
     quotes = [quote for spans in found for quote in spans]
     text = _without_labels(reply.answer, shown)
-    if reply.whole and _denies(text, quotes, findings, shown):
+    # Out of the format, a stock apology is a broken reply: a denial must be about this question.
+    meant = reply.whole or (not claims and shown.terms(text) & shown.terms(findings.question))
+    if meant and _denies(text, quotes, findings, shown):
         return NOT_STATED
 
     citer = Citer(findings, text, shown)
@@ -52,11 +56,13 @@ def ground(reply: Reply, findings: Findings, shown: Shown) -> Answer | None:
         quotes = citer.without_neighbours(quotes + (sources or []))
     else:  # the model's words cannot be passed on, but the sentences can speak for themselves
         quotes = shown.sentences_of(quotes)
-        text = " ".join(item.quote for item in quotes)
+        said, text = text, " ".join(item.quote for item in quotes)
         form = answer_form(shown.corpus.fold(findings.question))
-        if sources is None and form and not (form.search(text) or re.search(r"\d", text)):
+        given = form.search(said) if form else None
+        if given and quantities_in(given[0]) and not _has_measure(text, said, shown):
             # The number was made up for want of one, unless the best sentence has it.
-            return None if any(form.search(q.quote) for q in findings.quotes[:1]) else NOT_STATED
+            best = " ".join(item.quote for item in findings.quotes[:1])
+            return None if _has_measure(best, said, shown) else NOT_STATED
     quotes += citer.bridge(quotes)
     if not reply.whole:
         # The rest of the reply may be lost, so it is made up from the answer with no model.
@@ -81,21 +87,32 @@ def _without_labels(answer: str, shown: Shown) -> str:
 
 
 def _denies(answer: str, quotes: Sequence[Evidence], findings: Findings, shown: Shown) -> bool:
-    """Whether an answer says that the fact is missing, as models do while quoting a near miss."""
+    """Whether an answer says that the fact is missing, rather than give it with a caveat."""
     fold = shown.corpus.fold
-    if any(_DISCLAIMER.search(fold(item.quote)) for item in shown.sentences_of(quotes)):
+    quoted = " ".join(item.quote for item in shown.sentences_of(quotes))
+    clauses = re.split(r"[。;(]|[,.](?!\d)", fold(answer))
+    denials = [text for text in clauses if _DISCLAIMER.search(text)]
+    if not denials or _DISCLAIMER.search(fold(quoted)):
         return False
-    asked = shown.terms(findings.question)
+    asked, stated = shown.terms(findings.question), shown.terms(quoted)
     if len(findings.parts) > 1:  # one part answered is worth giving
-        clauses = re.split(r"[，。；]|[,.;] ", answer)
-        kept = [text for text in clauses if not _DISCLAIMER.search(fold(text))]
-        stated = shown.terms(" ".join(item.quote for item in quotes))
-        return len(kept) < len(clauses) and not stated & shown.terms(" ".join(kept)) - asked
-    sentences = [answer[start:end] for start, end in sentence_spans(answer)]
-    return any(
-        _DISCLAIMER.search(fold(text)) and (text == sentences[0] or shown.terms(text) & asked)
-        for text in sentences
+        return not stated & shown.terms(" ".join(c for c in clauses if c not in denials)) - asked
+    before = " ".join(clauses[: clauses.index(denials[0])])
+    form = answer_form(fold(findings.question))
+    return (
+        not stated & shown.terms(before) - asked
+        or bool(shown.terms(" ".join(denials)) & asked - stated)
+        or bool(form and not form.search(answer))
     )
+
+
+def _has_measure(text: str, answer: str, shown: Shown) -> bool:
+    """Whether `text` has a number of a kind, such as a time or a price, that `answer` gives."""
+    kinds = [
+        {item.measure for item in quantities_in(shown.corpus.fold(words)) if item.doubtable}
+        for words in (text, answer)
+    ]
+    return bool(kinds[0] & kinds[1])
 
 
 def _sources_of_numbers(
@@ -110,6 +127,7 @@ def _sources_of_numbers(
     quoted = fold(" ".join(item.quote for item in sentences))
     headings = fold(" ".join(f"{item.title} {item.heading}" for item in sentences))
     known = quantities_in(quoted) + quantities_in(fold(question))
+    known += products_shown(fold(answer), known)
     counts = list_lengths(quoted) | list_lengths(fold(answer)) | {len(sentences)} - {1}
     cited = {item.doc_id for item in quotes}
     sources = []

@@ -24,6 +24,7 @@ _LEAST_REPLY = 200
 # a call slower than any before it.
 _FIRST_CALLS_UNTIL = 0.95
 _SECOND_CALLS_UNTIL = 0.8
+_MOST_OVERRUNS = 2  # each costs the contest a case; one may be chance
 _SLOWDOWN = 1.25  # a second call may take this much longer than the first
 
 
@@ -46,6 +47,7 @@ class Spending:
     prompt_tokens: int = 0
     call_seconds: float = 0.0
     slowest_call: float = 0.0
+    overruns: int = 0  # calls in a row that outlasted a case, or never came back
     out_of_quota: bool = False
     complete: bool = True  # False once earlier cases may have gone unrecorded
 
@@ -74,7 +76,8 @@ class Ledger:
         spent, limits = self.spent, self.limits
         later = self._cases_to_come()
         ends = self._elapsed() + spent.slowest_call + later * self._seconds_between_calls()
-        if ends > limits.seconds * _FIRST_CALLS_UNTIL:
+        too_slow = self._path and spent.overruns >= _MOST_OVERRUNS
+        if too_slow or ends > limits.seconds * _FIRST_CALLS_UNTIL:
             return None
         left = limits.tokens - spent.tokens
         share = left / (later + 1)
@@ -111,14 +114,18 @@ class Ledger:
                 raise RuntimeError("another question took the last of the run's limits")
             self.spent.calls, self.spent.tokens = calls, tokens
             self.spent.prompt_tokens += prompt
+            self.spent.overruns += 1
             self._save()
 
-    def settle(self, tokens: int, seconds: float = 0.0) -> None:
+    def settle(self, tokens: int, seconds: float | None = None) -> None:
         """Record that a call took `seconds`, and `tokens` more (or fewer) than were counted."""
         with self._lock:
             self.spent.tokens += tokens
-            self.spent.call_seconds += seconds
-            self.spent.slowest_call = max(self.spent.slowest_call, seconds)
+            if seconds is not None:
+                self.spent.call_seconds += seconds
+                self.spent.slowest_call = max(self.spent.slowest_call, seconds)
+                if seconds < self.limits.case_seconds * _FIRST_CALLS_UNTIL:
+                    self.spent.overruns = 0
             self._save()
 
     def close(self) -> None:

@@ -35,6 +35,7 @@ _MEASURES = {
     "length": "毫米 mm=.001|厘米 cm=.01|米 m metre meter=1|公里 千米 km kilometre kilometer=1000",
     "mass": "克 g gram=1|千克 公斤 kg kilogram=1000|吨 tonne=1000000",
     "share": "% percent=.01",
+    "money": "元 美元 yuan dollar euro=1|pence cent=.01",
 }
 _UNITS = {
     name: (measure, float(size))
@@ -42,7 +43,7 @@ _UNITS = {
     for names, size in (unit.split("=") for unit in units.split("|"))
     for name in names.split()
 }
-_COUNTERS = "个個条條次台位名人种種类類项項份篇倍元级层件张把"
+_COUNTERS = "个個条條次台位名人种種类類项項份篇倍级层件张把"
 _SPELLED = "|".join(sorted([*_NUMBER_WORDS, *filter(str.isascii, _MAGNITUDES)], reverse=True))
 _FIGURE = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,30}(?:\.\d+)?"
 _QUANTITY = re.compile(
@@ -67,6 +68,7 @@ class Quantity:
     size: float = 1.0
     decimals: int = 0
     doubtable: bool = True  # False for the likes of "one" and "十分", which are seldom counts
+    counts: bool = False  # a measure word such as 个 shows that it has no other unit
 
     @property
     def amount(self) -> float:
@@ -84,7 +86,8 @@ def quantities_in(folded: str) -> list[Quantity]:
             number not in ("一", "one") and (bool(unit) or len(number) > 2)
         )
         decimals = len(re.findall(r"\d", number.partition(".")[2]))
-        found.append(Quantity(_value_of(number), measure, size, decimals, doubtable))
+        counts = bool(unit) and unit in _COUNTERS
+        found.append(Quantity(_value_of(number), measure, size, decimals, doubtable, counts))
     for word in re.findall("[a-z]+|翻倍|加倍|半", folded):
         if word in _IMPLIED:
             found.append(Quantity(_IMPLIED[word], doubtable=False))
@@ -124,6 +127,7 @@ def is_stated(number: Quantity, known: Sequence[Quantity]) -> bool:
         else number.value == other.value
         or ("share" in (number.measure, other.measure) and _comes_to(number, _ratio(other, number)))
         for other in known
+        if not (number.measure and other.counts)
     )
 
 
@@ -131,6 +135,14 @@ def is_computed(number: Quantity, known: Sequence[Quantity]) -> bool:
     """Whether `number` is a sum, difference, product or ratio of some of `known`."""
     operands = list(dict.fromkeys(known))[-_MOST_OPERANDS:]
     return any(_comes_to(number, result) for result in _results(operands, number))
+
+
+def products_shown(folded: str, known: Sequence[Quantity]) -> list[Quantity]:
+    """The results of working such as "200×2×2", where every factor is known."""
+    values = {item.value for item in known}
+    workings = re.findall(r"\d+(?:\.\d+)?(?: ?[×x*] ?\d+(?:\.\d+)?)+", folded)
+    factors = [[float(text) for text in re.split("[×x*]", working)] for working in workings]
+    return [Quantity(math.prod(some)) for some in factors if values.issuperset(some)]
 
 
 def list_lengths(folded: str) -> set[int]:
