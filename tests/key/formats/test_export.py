@@ -86,6 +86,34 @@ def test_an_item_with_either_answer_is_found_down_both_branches(tmp_path):
     assert sum("**odd**" in end for end in ends) >= 2
 
 
+def printed(tmp_path, rows):
+    (tmp_path / "t.csv").write_text(f"item,x\n{rows}")
+    found, _ = couplets(build_key(read_table(tmp_path / "t.csv"), seconds=0))
+    return [(couplet.question, *couplet.leads) for couplet in found]
+
+
+def test_the_printed_key_parts_items_that_overlap_as_far_as_it_can(tmp_path):
+    assert printed(tmp_path, "a,brown|blue\nb,brown") == [("x: blue?", ("a",), ("a", "b"))]
+    assert printed(tmp_path, "a,10-20\nb,15-30") == [
+        ("x: at least 25?", ("b",), 2),
+        ("x: at least 12?", ("a", "b"), ("a",)),
+    ]
+
+
+def test_any_specimen_reaches_its_item_and_no_question_that_is_already_settled(tmp_path):
+    ranges = [(low, low + 9 + low % 7) for low in range(10, 40, 3)]
+    found = printed(tmp_path, "".join(f"{a},{a}-{b}\n" for a, b in ranges))
+    for low, high in ranges:
+        for size in range(low, high + 1):
+            lead, least, most = 1, 0, 100
+            while isinstance(lead, int):
+                question, yes, no = found[lead - 1]
+                limit = float(re.search(r"[\d.]+", question)[0])
+                assert least < limit < most
+                lead, least, most = (yes, limit, most) if size >= limit else (no, least, limit)
+            assert str(low) in lead
+
+
 def test_items_that_nothing_tells_apart_are_listed_together():
     key = build_key(Table(["a", "b"], ["q"], [[1], [1]]), seconds=0)
     assert "**a** or **b**" in markdown(key, "Twins")

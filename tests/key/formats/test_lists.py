@@ -38,9 +38,10 @@ def test_a_list_in_a_workbook(tmp_path):
     assert read_items(tmp_path / "a.xlsx") == ITEMS
 
 
+@pytest.mark.parametrize("heading", ["question\n", ""])
 @pytest.mark.parametrize("name", ["q.txt", "q.csv"])
-def test_a_question_may_hold_a_comma(tmp_path, name):
-    path = saved(tmp_path, name, "question\nis it big, or fat?\nis it red, or tan?\nis it shy?\n")
+def test_a_question_may_hold_a_comma(tmp_path, name, heading):
+    path = saved(tmp_path, name, f"{heading}is it big, or fat?\nis it red, or tan?\nis it shy?\n")
     assert read_questions(path) == ("is it big, or fat?", "is it red, or tan?", "is it shy?")
 
 

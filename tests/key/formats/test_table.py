@@ -109,6 +109,15 @@ def test_a_workbook_with_a_title_and_a_margin(tmp_path):
     assert_is_clean(read_table(workbook(tmp_path / "t.xlsx", rows, merge="B1:D1")))
 
 
+def test_a_title_of_two_cells_is_skipped(read):
+    assert_is_clean(read("Night animals,2024,\n" + CLEAN))
+
+
+def test_a_header_that_lacks_a_cell_is_not_taken_for_a_title(read):
+    with pytest.raises(InputError, match="row 2, column C: 'big' has no heading"):
+        read("colour,size\nowl,brown,big\ncat,black,small\nbat,brown,small\n")
+
+
 def test_a_cell_merged_down_holds_for_each_item(tmp_path):
     rows = [["item", "flies"], ["owl", "yes"], ["bat"], [7, "no"]]
     table = read_table(workbook(tmp_path / "t.xlsx", rows, merge="B2:B3"))

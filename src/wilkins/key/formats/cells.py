@@ -9,6 +9,11 @@ from typing import NamedTuple
 
 UNKNOWN = frozenset(["", "?", "na", "n/a", "#n/a", "nan", "null", "unknown", "未知", "不详"])
 DASHES = frozenset("-–—")  # "does not apply" among numbers and words; among yes and no, unclear
+ITEM_HEADINGS = frozenset(
+    f"{word}{ending}"
+    for word in ("item", "animal", "name", "species", "taxon", "object", "名称", "动物", "物种")
+    for ending in ("", "s", " name", "_name")
+)
 
 # Spreadsheets export their booleans in the user's language.
 _YES = "yes y true 是 有 ✓ ✔ ja wahr oui vrai sí verdadero"

@@ -2,23 +2,28 @@
 
 On paper nobody says whether a guess is right. So the couplets keep the key's questions, leave
 out its guesses and the branches that only a wrong answer reaches, and finish with questions
-from the table wherever several items are left.
+from the table wherever several items are left. Where items overlap, as 10-20 and 15-30 do, the
+last of those rule something out on one answer only.
 """
 
 import re
 import textwrap
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wilkins.key.formats.questions import settled_by, word_questions
 from wilkins.key.play import Step
-from wilkins.key.values import ASK, END, Floats, Key
+from wilkins.key.values import ASK, END, Floats, Key, Table
 
 POSSIBLE = 0.2  # an answer that is less likely than this counts as a wrong one
 _RARE = 1 / 100  # past so many doubtful answers, an item keeps only to its likelier side
+_ONE_SIDED = 4  # such questions on a path: at most 15 couplets for a group that overlaps
 
 Items = NDArray[np.intp]
+Answers = tuple[tuple[int, bool], ...]  # questions, each with its answer
 Lead = int | tuple[str, ...]  # the number of the next couplet, or the items reached
 
 
@@ -29,33 +34,56 @@ class Couplet:
     leads: list[Lead]  # after yes, after no
 
 
+class _Branch(NamedTuple):
+    """Where the key has got to. `chance` is each item's, and falls with every doubtful answer."""
+
+    node: int
+    items: Items
+    chance: Floats
+    path: Answers = ()
+    one_sided: int = 0
+
+
 def couplets(key: Key) -> tuple[list[Couplet], Lead]:
     """The couplets in reading order, numbered from 1, and the lead that starts them."""
     p_yes = key.table.p_yes()
     found: list[Couplet] = []
-    known: dict[bytes, Lead] = {}
+    known: dict[tuple[bytes, Answers], Lead] = {}
     start: list[Lead] = [()]
-    todo = [(0, 0, key.policy.root, np.arange(len(p_yes)), np.ones(len(p_yes)))]
+    todo = [(0, 0, _Branch(key.policy.root, np.arange(len(p_yes)), np.ones(len(p_yes))))]
     while todo:
-        source, side, node, items, chance = todo.pop()
-        if items.tobytes() not in known:
-            split = _planned(key, p_yes, node, items) or _finishing(p_yes, items)
-            if split is None:
-                known[items.tobytes()] = tuple(key.table.items[i] for i in items)
-            else:
-                question, *nodes = split
+        source, side, at = todo.pop()
+        state = at.items.tobytes(), at.path[len(at.path) - at.one_sided :]
+        if state not in known:
+            if split := _split(key, p_yes, at):
+                question, yes, no = split
                 text = Step("ask", question, key.table.questions[question]).text
                 found.append(Couplet(text, source, [(), ()]))
-                known[items.tobytes()] = len(found)
-                for branch, p in ((1, 1 - p_yes[items, question]), (0, p_yes[items, question])):
-                    likelier = p > 0.5 if branch else p >= 0.5
-                    go = likelier | ((p >= POSSIBLE) & (chance * p >= _RARE))
-                    doubt = np.where(p > 1 - POSSIBLE, 1, p)
-                    todo.append(
-                        (len(found), branch, nodes[branch], items[go], (chance * doubt)[go])
-                    )
-        (found[source - 1].leads if source else start)[side] = known[items.tobytes()]
+                known[state] = len(found)
+                todo += [(len(found), 1, no), (len(found), 0, yes)]
+            else:
+                known[state] = tuple(key.table.items[i] for i in at.items)
+        (found[source - 1].leads if source else start)[side] = known[state]
     return found, start[0]
+
+
+def _split(key: Key, p_yes: Floats, at: _Branch) -> tuple[int, _Branch, _Branch] | None:
+    """The next question, and the branches after yes and after no."""
+    sure = _planned(key, p_yes, at.node, at.items) or _finishing(p_yes, at.items)
+    if (split := sure or _narrowing(key.table, at)) is None:
+        return None
+    question, after_yes, after_no = split
+
+    def branch(yes: bool, node: int) -> _Branch:
+        p = p_yes[at.items, question] if yes else 1 - p_yes[at.items, question]
+        go, chance = p >= POSSIBLE, at.chance
+        if sure:
+            go = (p >= 0.5 if yes else p > 0.5) | (go & (chance * p >= _RARE))
+            chance = chance * np.where(p > 1 - POSSIBLE, 1, p)
+        path = (*at.path, (question, yes))
+        return _Branch(node, at.items[go], chance[go], path, at.one_sided + (not sure))
+
+    return question, branch(True, after_yes), branch(False, after_no)
 
 
 def _planned(key: Key, p_yes: Floats, node: int, items: Items) -> tuple[int, int, int] | None:
@@ -83,6 +111,19 @@ def _finishing(p_yes: Floats, items: Items) -> tuple[int, int, int] | None:
     return (question, END, END) if noes[question] and yeses[question] else None
 
 
+def _narrowing(table: Table, at: _Branch) -> tuple[int, int, int] | None:
+    """The question that is expected to rule out the most items, though on one answer only."""
+    if len(at.items) < 2 or at.one_sided >= _ONE_SIDED or not table.questions:
+        return None
+    cells = table.cells[at.items]  # an unknown cell is NaN, so it speaks for neither answer
+    yes, no = ((p < POSSIBLE).sum(0) * p.sum(0, where=p >= POSSIBLE) for p in (cells, 1 - cells))
+    no[word_questions(table.questions)] = 0  # a yes to one of the other words says as much
+    gain = yes + no
+    for question, answer in at.path:
+        gain[settled_by(table.questions, question, answer)] = 0
+    return (int(gain.argmax()), END, END) if gain.any() else None
+
+
 def markdown(key: Key, title: str) -> str:
     """A printable key."""
 
@@ -96,7 +137,7 @@ def markdown(key: Key, title: str) -> str:
     if found:
         lines += [f"{len(key.table.items):,} items. Start at 1, and follow your answers.", ""]
     else:
-        lines += [f"No question tells the items apart: {lead(start)}.", ""]
+        lines += [f"No answer rules out an item: {lead(start)}.", ""]
     for number, couplet in enumerate(found, 1):
         source = f" *(from {couplet.source})*" if couplet.source else ""
         yes, no = map(lead, couplet.leads)

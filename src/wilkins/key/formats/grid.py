@@ -12,17 +12,20 @@ import numpy as np
 
 from wilkins.errors import InputError
 from wilkins.files import StrPath
-from wilkins.key.formats.cells import ANSWERS, UNKNOWN, amount, decimal_marks, fold, is_value
+from wilkins.key.formats.cells import (
+    ANSWERS,
+    ITEM_HEADINGS,
+    UNKNOWN,
+    amount,
+    decimal_marks,
+    fold,
+    is_value,
+)
 from wilkins.key.formats.rows import MAX_CELLS, Row, letters, place, read_rows, skip_titles, unguard
 from wilkins.key.values import Floats, normalise
 
 log = logging.getLogger(__name__)
 
-ITEM_HEADINGS = frozenset(
-    f"{word}{ending}"
-    for word in ("item", "animal", "name", "species", "taxon", "object", "名称", "动物", "物种")
-    for ending in ("", "s", " name", "_name")
-)
 SERIAL_HEADINGS = frozenset(["", "#", "id", "no", "no.", "nr", "nr.", "index", "序号", "编号"])
 _TOTALS = frozenset(["total", "totals", "grand total", "sum", "合计", "总计"])
 _REMEMBERED = 100_000  # spellings of a probability; past this, parsing beats looking up

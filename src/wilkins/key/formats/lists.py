@@ -11,8 +11,8 @@ import numpy as np
 from wilkins.encoding import decode
 from wilkins.errors import InputError
 from wilkins.files import StrPath, read_bytes
-from wilkins.key.formats.cells import amount, decimal_marks, fold, is_value, to_float
-from wilkins.key.formats.grid import ITEM_HEADINGS, check_distinct, item_column
+from wilkins.key.formats.cells import ITEM_HEADINGS, amount, decimal_marks, fold, is_value, to_float
+from wilkins.key.formats.grid import check_distinct, item_column
 from wilkins.key.formats.rows import HEAD, MAX_BYTES, Row, place, read_rows, skip_titles, unguard
 from wilkins.key.values import Floats
 
@@ -35,12 +35,20 @@ def read_questions(path: StrPath) -> tuple[str, ...]:
 
 def _read_names(path: StrPath, headings: frozenset[str]) -> tuple[str, ...]:
     rows = _lines(path) if Path(path).suffix.lower() == ".txt" else list(read_rows(path))
+    if headings is _QUESTION_HEADINGS and _cut_at_commas(rows):
+        rows = _lines(path)
     column, rows = _below_heading(rows, headings, path)
     if not rows:
         raise InputError(f"{path}: the list is empty.")
     names = [_name(row, column, path) for row in rows]
     check_distinct(names, [row.number for row in rows], column, path)
     return tuple(names)
+
+
+def _cut_at_commas(rows: list[Row]) -> bool:
+    """Whether these are bare questions with commas in them: some whole, the rest in pieces."""
+    uneven = {len(row.cells) for row in rows} > {1}
+    return uneven and all(row.filled[-1].endswith(("?", "？")) for row in rows)
 
 
 def _lines(path: StrPath) -> list[Row]:

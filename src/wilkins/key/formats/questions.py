@@ -62,6 +62,30 @@ def threshold_in(asked: str) -> float | None:
     return math.nextafter(float(match[2]), math.inf) if match[1] else float(match[2])
 
 
+def word_questions(questions: Sequence[str]) -> list[int]:
+    """Where the questions of the form `colour: brown?` stand."""
+    asked = (question.rpartition(": ") for question in questions)
+    return [q for q, (stem, _, end) in enumerate(asked) if stem and threshold_in(end[:-1]) is None]
+
+
+def settled_by(questions: Sequence[str], asked: int, yes: bool) -> list[int]:
+    """The questions whose answer follows from this one's: a thing has one word and one number."""
+    stem, colon, end = questions[asked].rpartition(": ")
+    limit = threshold_in(end[:-1])
+    if not stem or (limit is None and not yes):
+        return [asked]
+
+    def follows(question: str) -> bool:
+        other = threshold_in(question[len(stem + colon) : -1])
+        if limit is None or other is None:
+            return limit is None
+        return other <= limit if yes else other >= limit
+
+    return [
+        q for q, text in enumerate(questions) if text.startswith(stem + colon) and follows(text)
+    ]
+
+
 def choose_words(columns: Sequence[Column]) -> list[str]:
     """Each word in the columns once, in an order that does not depend on the rows'."""
     spellings = {word for column in columns for words in column.words() for word in words}

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from wilkins.encoding import decode
 from wilkins.errors import InputError
 from wilkins.files import StrPath, read_bytes
-from wilkins.key.formats.cells import is_value
+from wilkins.key.formats.cells import ITEM_HEADINGS, fold, is_value
 
 log = logging.getLogger(__name__)
 
@@ -74,10 +74,21 @@ def _is_title(rows: list[Row]) -> bool:
     if size == 1:
         # A lone question over an unnamed column of items is a header too.
         return len(wider.filled) > 2 or bool(first.cells[0].strip()) or _is_header(wider)
-    short = 2 * size <= len(wider.filled) or len(first.cells) < len(wider.cells)
-    below = [len(row.cells) for row in rows[rows.index(wider) + 1 :]]
+    below = rows[rows.index(wider) + 1 :]
     # Unless the rows below agree with it, the wider row is merely ragged.
-    return short and 2 * below.count(len(wider.cells)) > len(below) and _is_header(wider)
+    agreed = 2 * sum(len(row.cells) == len(wider.cells) for row in below) > len(below)
+    if not (agreed and _is_header(wider)):
+        return False
+    if first.cells[0].strip() and fold(wider.cells[0]) in ITEM_HEADINGS:
+        return True
+    short = 2 * size <= len(wider.filled) or len(first.cells) < len(wider.cells)
+    return short and not _recurs(wider, below)
+
+
+def _recurs(row: Row, below: list[Row]) -> bool:
+    """Whether a word of the row comes again under it, as a value does and a heading does not."""
+    pairs = (pair for other in below for pair in zip(row.cells, other.cells, strict=False))
+    return any(cell == under and cell.strip() for cell, under in pairs)
 
 
 def _is_header(row: Row) -> bool:
