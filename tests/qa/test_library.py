@@ -1,12 +1,13 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
 from tests.qa import documents as make
 from wilkins.errors import InputError
-from wilkins.qa.agent.limits import estimate_tokens
+from wilkins.qa.agent.limits import Limits, estimate_tokens
 from wilkins.qa.index import records
 from wilkins.qa.library import Library
 
@@ -47,6 +48,15 @@ def test_a_model_sees_passages_within_the_context_size(tmp_path):
     Library(tmp_path, model=Model(), context_tokens=1000).ask("When is the pump filter changed?")
     assert "every 90 days" in calls[0][0]
     assert all(estimate_tokens(prompt) + reply <= 1000 for prompt, reply in calls)
+
+
+def test_limits_count_over_the_librarys_life(tmp_path):
+    (tmp_path / "a.txt").write_text("The kettle holds two litres.")
+    model = Mock(**{"complete.return_value": None})
+    library = Library(tmp_path, model=model, limits=Limits(calls=1))
+    for _ in range(2):
+        assert library.ask("How many litres does the kettle hold?").citations == ["a.txt"]
+    assert model.complete.call_count == 1
 
 
 def test_each_thread_sees_its_own_change_at_once(tmp_path):

@@ -10,6 +10,7 @@ from typing import TypeVar
 from wilkins.errors import InputError
 from wilkins.files import StrPath
 from wilkins.qa.agent.agent import Agent
+from wilkins.qa.agent.ledger import Ledger
 from wilkins.qa.agent.limits import Limits
 from wilkins.qa.agent.protocols import Answer, Corpus, Hit, Model
 from wilkins.qa.agent.terms import MAX_QUESTION
@@ -42,7 +43,8 @@ class Library:
     Each call first takes in what has changed, unless `follow` is false. With no `model`, answers
     are the documents' own sentences. `embed` adds search by meaning, with a sentence-transformers
     model or one of the OpenAI-compatible server at `embed_url`. `context_tokens` bounds a prompt
-    and its reply, and `rebuild` reads every file again.
+    and its reply, `limits` the model's use over the library's life, and `rebuild` reads every
+    file again.
     """
 
     def __init__(
@@ -53,16 +55,18 @@ class Library:
         embed: str | None = None,
         embed_url: str | None = None,
         context_tokens: int | None = None,
+        limits: Limits | None = None,
         follow: bool = True,
         rebuild: bool = False,
         progress: Progress | None = None,
     ) -> None:
+        limits = limits or Limits()
         try:
-            self._limits = (
-                Limits() if context_tokens is None else Limits(context_tokens=context_tokens)
-            )
+            if context_tokens is not None:
+                limits = replace(limits, context_tokens=context_tokens)
         except ValueError as error:
             raise InputError(str(error)) from error
+        self._ledger = Ledger(limits)
         self._path = path
         self._model = model
         self._follow = follow
@@ -85,7 +89,7 @@ class Library:
         question = _checked(question)
 
         def answer(index: IndexCorpus, corpus: Corpus) -> Answer:
-            found = Agent(corpus, self._model, limits=self._limits).ask(question)
+            found = Agent(corpus, self._model, ledger=self._ledger).ask(question)
             return replace(found, evidence=tuple(map(index.locate, found.evidence)))
 
         return self._use(answer)

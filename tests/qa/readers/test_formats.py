@@ -87,12 +87,15 @@ def test_csv_as_people_save_it(text):
 @pytest.mark.parametrize(
     ("text", "row"),
     [
+        ("Size,8,10\nWaist,60,64", "Size: Waist | 8: 60 | 10: 64"),
+        ("Part,Min,Max\n10,10,10", "Part: 10 | Min: 10 | Max: 10"),
+        ('Item,Size\nPipe,"3 inch\nTap,1 inch', "Item: Pipe | Size: 3 inch"),
         ("Model,Weight\n,kg\nK2,3", "Model: K2 | Weight kg: 3"),
         (",May,,June,\nTown,In,Out,In,Out\nYork,,,,4", "Town: York | June Out: 4"),
         ("Model,Old,New,Note\nK2,yes,yes,\nK9,no,yes,", "Model: K2 | Old: yes | New: yes"),
     ],
 )
-def test_a_header_may_have_a_second_row(text, row):
+def test_a_row_gets_the_right_headers(text, row):
     assert read("x.csv", text).text.split("\n")[0] == row
 
 
@@ -115,12 +118,13 @@ def test_html_shows_what_a_reader_sees():
     <p>保修期
     为<b>两</b>年 &amp; more<br>next <span hidden>secret</span><!-- note -->
     <ol start=3><li><p>Unplug.<li>Wait.</ol>
-    <dl><dt id=f>boil(x=1)<dd>Boils.</dl><pre>a\n b</pre></main><footer>legal</footer>"""
+    <dl><dt id=f>boil(x=1)<dd>Boils.</dl><pre>a\n b</pre></main>
+    <footer><del>Call 444.</del><a href=/>Home</a><p>Call 555."""
     document = read("x.html", page.encode("gb18030"))
     assert document.title == "保修"
     assert document.text.split("\n\n") == [
         *["保修", "保修期为两年 & more\nnext", "3. Unplug.", "4. Wait."],
-        *["boil(x=1)", "Boils.", "a\n b", ""],
+        *["boil(x=1)", "Boils.", "a\n b", "Call 555.", ""],
     ]
     assert place(document, "Boils.") == ("boil", 6)
     assert place(document, " b") == ("保修", 7)
@@ -134,6 +138,28 @@ def test_html_tables_spread_merged_cells():
     assert {"Model: K2 | Size Wide: 3 | Size High: 4 5", "Town | Leeds"} <= set(lines)
 
 
+def test_an_html_table_in_markdown_is_a_table():
+    text = "Intro\n<table><tr><th>A<th>B\n<tr><td>1<td>2\n</table>\nEnd"
+    document = read("x.md", text)
+    assert (place(document, "A: 1 | B: 2"), place(document, "End")) == (("", 3), ("", 5))
+
+
+def test_an_exponent_does_not_join_its_base():
+    word, deck = make.word("Up to 10"), make.slides("Up to 10")
+    word.paragraphs[1].add_run("3").font.superscript = True
+    raised = deck.slides[1].placeholders[1].text_frame.paragraphs[0].add_run()
+    raised.text = "3"
+    raised.font._element.set("baseline", "30000")
+    files = {
+        "x.html": "Up to 10<sup>3</sup>",
+        "x.docx": make.saved(word),
+        "x.pptx": make.saved(deck),
+        "x.pdf": make.pdf("BT /F1 10 Tf 72 700 Td (Up to 10) Tj /F1 7 Tf 4 Ts (3) Tj ET"),
+    }
+    for name, content in files.items():
+        assert "Up to 10^3" in read(name, content).text, name
+
+
 def test_html_may_nest_without_limit():
     assert read("x.html", "<div><font>" * 1500 + "deep").text.strip() == "deep"
 
@@ -145,11 +171,12 @@ def test_pdf_lines_become_paragraphs_and_running_heads_go():
             f"chase {n}.",
         ]
         body = "".join(make.text_at(72, 600 - 12 * y, line) for y, line in enumerate(lines))
-        return make.text_at(72, 770, f"Acme manual, page {n}") + body
+        head = make.text_at(72, 770, f"Acme manual, page {n}")
+        return head + make.text_at(72, 730, f"Pump {n}") + body
 
     document = read("x.pdf", make.pdf(*map(page, range(1, 5))))
     assert place(document, "from the date of purchase 3.") == ("", 3)
-    assert document.text.count("Acme manual") == 1
+    assert (document.text.count("Acme manual"), document.text.count("Pump")) == (1, 4)
 
 
 def test_pdf_table_cells_wrap_and_the_table_runs_over_the_page():
@@ -175,12 +202,12 @@ def test_pdf_rules_give_cells_however_their_text_is_placed(stroked):
 
     header = [(71, 282, "Model"), (102, 288, "Rated"), (102, 276, "power")]
     row = [(71, 252, "K2"), (102, 258, "1500 W, or"), (102, 246, "900 W in eco")]
-    rest = [(71, 688, "K9"), (102, 688, "2200 W"), (71, 668, "K11"), (102, 668, "none")]
+    rest = [(71, 688, "K9"), (102, 688, "2200 W"), (71, 668, "K11"), (102, 668, "3000 W")]
     pages = ruled(header + row, [300, 270, 240]), ruled(rest, [700, 680, 660])
     assert [line for line in read("x.pdf", make.pdf(*pages)).text.split("\n") if line] == [
         "Model: K2 | Rated power: 1500 W, or 900 W in eco",
         "Model: K9 | Rated power: 2200 W",
-        "Model: K11 | Rated power: none",
+        "Model: K11 | Rated power: 3000 W",
     ]
 
 
@@ -212,10 +239,12 @@ def test_docx_accepts_tracked_changes_and_spreads_merged_cells():
     control = f"<w:sdt {nsdecls('w')}><w:sdtContent><w:p>{changes}</w:p></w:sdtContent></w:sdt>"
     word.element.body.insert(0, parse_xml(control))
     word.tables[0].cell(1, 0).merge(word.tables[0].cell(2, 0)).text = "K5"
+    word.paragraphs[1].add_run(" Or never.").font.strike = True
+    word.paragraphs[1].add_run(" Ask Ann.").font.hidden = True
     word.sections[0].footer.paragraphs[0].text = "Issued by Acme"
     lines = read("x.docx", make.saved(word)).text.split("\n")
     assert lines[0] == "two"
-    assert {make.ROW.replace("K9", "K5"), "Issued by Acme"} <= set(lines)
+    assert {make.ROW.replace("K9", "K5"), SENTENCE, "Issued by Acme"} <= set(lines)
 
 
 def test_pptx_reads_groups_charts_and_notes():
@@ -230,6 +259,18 @@ def test_pptx_reads_groups_charts_and_notes():
     document = read("x.pptx", make.saved(deck))
     assert document.title == "Kettles"
     assert {place(document, q) for q in ("grouped", "spoken", "May | Sold: 12")} == {("Care", 2)}
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        ([["Owner", "Ann"], ["Town", "Leeds"]], ["Owner | Ann", "[Owner | Ann] Town | Leeds"]),
+        ([["Model", "Weight"], ["K2", "3 kg"]], ["Model: K2 | Weight: 3 kg"]),
+    ],
+)
+def test_two_columns_get_headers_only_if_they_are_not_a_list_of_facts(rows, lines):
+    text = read("x.xlsx", make.saved(make.workbook(*rows))).text
+    assert text.strip().split("\n")[2:] == lines
 
 
 def test_xlsx_values_read_as_shown_and_each_table_has_its_own_header():
@@ -249,7 +290,7 @@ def test_xlsx_values_read_as_shown_and_each_table_has_its_own_header():
     document = read("x.xlsx", make.saved(book))
     assert place(document, "Team: Ops | Since: 2026-03-01 | Size: 12\n") == ("Care", 3)
     assert place(document, "Team: Ops | Size: 0.3\n") == ("Care", 4)
-    assert place(document, "Town: Leeds | Open: TRUE") == ("Care", 7)
+    assert place(document, "[Town | Open] Leeds | TRUE") == ("Care", 7)
     assert "secret" not in document.text
 
 

@@ -46,8 +46,8 @@ def chosen_model(
         return None
     name = name or os.environ.get("WILKINS_MODEL")
     if not name:
-        if revision:
-            raise InputError("--revision needs --model NAME.")
+        if revision or base_url:
+            raise InputError(f"{'--revision' if revision else '--base-url'} needs --model NAME.")
         return None
 
     from wilkins.models import load_model
@@ -71,7 +71,8 @@ def open_library(
     from wilkins.qa.library import Library, resolve
 
     resolve(path)  # before a model takes minutes to load
-    chat = chosen_model(model, revision, base_url, no_model)
+    is_for_embedder = embed and not (model or os.environ.get("WILKINS_MODEL"))
+    chat = chosen_model(model, revision, None if is_for_embedder else base_url, no_model)
     is_local = embed and (embed.startswith("sentence-transformers/") or Path(embed).is_dir())
     update: Update | None = None
     show_after = time.monotonic() + _QUIET_SECONDS

@@ -11,7 +11,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tantivy
@@ -64,7 +64,7 @@ class Store:
             listing = scan(self.root, avoid=self._cache)
             now = (listing.stamps, listing.skipped, segment_stamps(self._segments))
             if now == self._basis:
-                return self._snapshot
+                return replace(self._snapshot, other_files=listing.other_files)
         last, self._snapshot = self._snapshot, None
         with self._lock():
             try:
@@ -133,7 +133,7 @@ class Store:
         stamps = {name: entry.stamp for name, entry in manifest.files.items()}
         was, self._basis = self._basis, (stamps, listing.skipped, segment_stamps(self._segments))
         if last and (last.skipped, was[-1]) == (skipped, self._basis[-1]):
-            return last
+            return replace(last, other_files=listing.other_files)
         with reading():
             index.reload()
             segments = json.loads((self._segments / "meta.json").read_bytes())["segments"]

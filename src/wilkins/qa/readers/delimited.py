@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
 
@@ -26,9 +26,10 @@ def read(data: bytes, name: str) -> Draft:
         else:
             sample = text[: csv.field_size_limit()]
             separator = max(_SEPARATORS, key=lambda candidate: _fit(sample, candidate))
-        add_table(draft, _rows(text, separator))
+        rows = _rows if _quotes_close(text, separator) else _lines
+        add_table(draft, rows(text, separator), has_header=True)
     except csv.Error as error:
-        raise Unreadable(f"broken: {error}. Look for a quote that is never closed") from error
+        raise Unreadable(f"broken: {error}. Shorten its longest cell") from error
     return draft
 
 
@@ -38,6 +39,22 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     for cells in reader:
         yield line, cells
         line = reader.line_num + 1
+
+
+def _lines(text: str, separator: str) -> Iterator[Row]:
+    """A row for each line, so that a stray quote cannot swallow the rows after it."""
+    for number, line in enumerate(text.split("\n"), 1):
+        yield from ((number, cells) for _, cells in _rows(line, separator))
+
+
+def _quotes_close(text: str, separator: str) -> bool:
+    if '"' not in text:
+        return True
+    try:
+        [(_, last)] = deque(_rows(f"{text}\nend", separator), maxlen=1)
+    except csv.Error:
+        return False
+    return last == ["end"]
 
 
 def _fit(text: str, separator: str) -> int:

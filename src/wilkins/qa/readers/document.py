@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 MAX_TEXT = 50_000_000  # characters from one file; about 20,000 pages
 _LONGEST_HEADING = 200  # characters; a heading is repeated with each passage under it
+# Raised text of this form gets a ^ before it, or 10³ would be quoted as 103.
+EXPONENT = re.compile(r"[-−+]?\d+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

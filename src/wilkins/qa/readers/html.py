@@ -1,4 +1,4 @@
-"""HTML: the main content as a browser would show it, without scripts, menus or contents lists."""
+"""HTML as a browser would show it, main content first, without menus or contents lists."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from wilkins.qa.readers.document import Draft, one_line
+from wilkins.qa.readers.document import EXPONENT, Draft, one_line
 from wilkins.qa.readers.tables import Row, add_table
 from wilkins.qa.readers.text import text_of
 
@@ -20,7 +20,8 @@ _BLOCK_TAG = re.compile(rf"<(?:{_BLOCKS})(?=[\s/>])", re.IGNORECASE)
 _LINE = "data-source-line"
 _CHARSET = re.compile(rb"""<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
 _UNSEEN = (
-    "script, style, noscript, template, svg, iframe, select, nav, rt, rp, [role=navigation], "
+    "script, style, noscript, template, svg, iframe, select, nav, rt, rp, del, s, strike, "
+    "[role=navigation], "
     "[role=search], [hidden]:not([hidden=until-found]), a.headerlink, .navheader, .navfooter"
 )
 _WRAPPED_CHINESE = re.compile(
@@ -38,10 +39,17 @@ def read(data: bytes, name: str) -> Draft:
     tree = LexborHTMLParser(_with_line_numbers(source))
     for node in reversed(tree.css(_UNSEEN)):
         node.decompose(recursive=False)
-    mains = tree.css("main, [role=main]")
+    for node in tree.css("sup"):
+        if EXPONENT.fullmatch(node.text()) and not node.css_first("a"):
+            node.insert_before("^")
     page = _Page()
-    if root := mains[0] if len(mains) == 1 else tree.body:
-        page.add(root)
+    if len(mains := tree.css("main, [role=main]")) == 1 and mains[0].tag != "body":
+        page.add(mains[0])
+        mains[0].decompose(recursive=False)
+        page.draft.leave_headings()
+        page.is_margin = True
+    if tree.body:
+        page.add(tree.body)
     title = tree.css_first("title")
     page.draft.title = page.draft.main_heading or (title.text() if title else "")
     return page.draft
@@ -68,6 +76,7 @@ class _Page:
     links: int = 0  # how many open elements are links to a place within a page
     lists: int = 0  # how many are definition lists
     has_own_words: bool = False
+    is_margin: bool = False  # around the main content, where headings and links are furniture
     counters: list[int | None] = field(default_factory=list)  # of open lists; None for bullets
     marker: str = ""  # of a list item whose text has yet to come
 
@@ -89,7 +98,7 @@ class _Page:
                     continue
             if tag == "br":
                 self.pieces.append(_BREAK * entering)
-            elif tag == "a" and _is_local_link(node):
+            elif tag == "a" and (self.is_margin or _is_local_link(node)):
                 self.links += 1 if entering else -1
             elif tag == "dl":
                 if not entering:
@@ -117,7 +126,7 @@ class _Page:
     def _add_whole(self, node: LexborNode) -> bool:
         """Add a block that is not just running text, and say whether it was one."""
         tag = node.tag or ""
-        if tag[0] == "h" and tag[1].isdigit():
+        if tag[0] == "h" and tag[1].isdigit() and not self.is_margin:
             self.draft.heading(int(tag[1]), _text(node), line=self.line)
         elif tag == "pre":
             self.draft.paragraph(node.text().strip("\n"), self.line)

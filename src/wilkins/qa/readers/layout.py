@@ -144,7 +144,7 @@ def _add_body(draft: Draft, lines: list[Line], open_table: Line | None) -> Line 
             paragraph = []
         if rows and header:
             cells = [[joined([run.text]) for run in header], *rows]
-            add_table(draft, [(None, row) for row in cells], header_rows=1)
+            add_table(draft, [(None, row) for row in cells], header_rows=1 if header[2:] else None)
             at = end
         else:
             paragraph.append(_text(lines[at]))
@@ -170,7 +170,7 @@ def _could_be_header(line: Line) -> bool:
     labels = [run.text for run in line]
     if len(labels) < 2 or max(map(len, labels)) > _LONGEST_LABEL or line[0].is_code:
         return False
-    return are_labels(labels) and not labels[0].endswith((":", "："))
+    return are_labels(labels, strictly=True) and not labels[0].endswith((":", "："))
 
 
 def _rows(

@@ -2,7 +2,7 @@
 
 import re
 
-from wilkins.qa.readers.document import Draft
+from wilkins.qa.readers.document import Draft, line_at
 from wilkins.qa.readers.tables import row_text
 from wilkins.qa.readers.text import text_of
 
@@ -13,6 +13,8 @@ _UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*$")
 _FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _DIVIDER_CELL = re.compile(r":?-+:?")
 _EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{200,}")
+_HTML_TABLE = re.compile(r"(?:<html><body>)?<table\b")
+_HTML_TABLE_LINES, _HTML_TABLE_SIZE = 2000, 200_000  # bounded, as this reader is not isolated
 _BAR = re.compile(r"(?<!\\)\|")
 _DECORATION = re.compile(r"\[([^\[\]]*)\]\([^()]*\)|\{#[\w-]+\}|\*\*|`")
 
@@ -23,11 +25,9 @@ def read(data: bytes, name: str) -> Draft:
     front = _FRONT_MATTER.match(text)
     title = _TITLE.search(front[1]) if front else None
     draft = Draft(title[1].strip().strip("\"'") if title else "")
-    if front:
-        draft.write(front[0])
-        text = text[front.end() :]
     lines = re.findall(r".*\n|.+", text)
-    at = 0
+    at = front[0].count("\n") if front else 0
+    draft.write("".join(lines[:at]))
     while at < len(lines):
         at = _read_block(lines, at, draft)
     return draft
@@ -49,6 +49,8 @@ def _read_block(lines: list[str], at: int, draft: Draft) -> int:
         return at + 1
     if "|" in line and "|" in below and all(map(_DIVIDER_CELL.fullmatch, _cells(below))):
         return _read_table(lines, at, draft)
+    if _HTML_TABLE.match(line) and (end := _read_html_table(lines, at, draft)):
+        return end
     if line[0].isalnum() and _UNDERLINE.match(below) and (at == 0 or lines[at - 1].isspace()):
         draft.heading(1 if "=" in below else 2, _plain(line), line + below)
         return at + 2
@@ -65,6 +67,22 @@ def _read_table(lines: list[str], at: int, draft: Draft) -> int:
     for line in lines[at + 2 : end]:
         draft.write(row_text(headers, _cells(line)) + "\n")
     return end
+
+
+def _read_html_table(lines: list[str], at: int, draft: Draft) -> int | None:
+    """Converters write tables with merged cells as HTML."""
+    ahead = lines[at : at + _HTML_TABLE_LINES]
+    count = next((n for n, line in enumerate(ahead, 1) if "</table>" in line), 0)
+    source = "".join(ahead[:count])
+    if not 0 < len(source) < _HTML_TABLE_SIZE:
+        return None
+    from wilkins.qa.readers import html
+
+    table = html.read(source.encode(), "").finish("", "")
+    for row in re.finditer(r".*\n", table.text):
+        draft.write(row[0], at + line_at(table.text, table.lines, row.start()))
+    draft.write("", at + count + 1)
+    return at + count
 
 
 def _closes(line: str, fence: str) -> bool:

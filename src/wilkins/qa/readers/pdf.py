@@ -23,9 +23,14 @@ _MOST_GARBLED = 0.4  # the share of characters
 _THICKEST_RULE = 4.0  # points, with the margin that PDFium adds for a stroke
 _MOST_PATHS = 5000
 _WORD = re.compile(rf"[^\s{HYPHEN}]+{HYPHEN}?")
+_DIGITS_AT_END = re.compile(r"\w[-−]?\d{1,3}(?=\W*$)")  # of a word: perhaps an exponent
 _NO_MEANING = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _MARKER = re.compile(r"\W|\(?\w{1,2}[.)]|\d+(?:\.\d+)+\.?")  # a bullet or a clause's number
-_ROMAN = re.compile(r"\b[ivxl]{1,7}\b")
+# A page number stands alone or says what it is: the 2 of "Pump 2" is content.
+_PAGE_NUMBER = re.compile(
+    r"(?im)^\W*(\d{1,5})\W*$|(?:page|p\.) ?(\d{1,5})|\b(\d{1,5}) ?(?:/|of) ?\d|(\d{1,5}) ?[页頁]"
+)
+_ROMAN = re.compile(r"(?m)^[ivxl]{1,7}$")
 _DEFAULT_TITLE = re.compile(
     r"untitled|anonymous|about:|microsoft |\.\w{2,4}$|无标题", re.IGNORECASE
 )
@@ -112,6 +117,12 @@ def _words(characters: Any, text: str) -> list[Run]:
         raw.FPDFText_GetMatrix(handle, start, matrix)
         size = abs(raw.FPDFText_GetFontSize(handle, start)) * math.hypot(matrix.c, matrix.d) or 1.0
         word = Run(_readable(match[0]), first.left, last.right, y.value, size)
+        if (power := _DIGITS_AT_END.search(match[0])) and not abs(matrix.b):
+            for at in range(start + power.start() + 1, start + power.end()):
+                raw.FPDFText_GetCharOrigin(handle, at, x, y)
+                if 0.2 * size < y.value - word.y < size:
+                    word.text = _readable(f"{text[start:at]}^{text[at:end]}")
+                    break
         widths = first.right - first.left, (word.right - word.left) / (end - start)
         word.is_code = 0.52 * size < widths[0] < 0.62 * size and math.isclose(*widths, rel_tol=0.02)
         word.is_turned = abs(matrix.b) > abs(matrix.a)
@@ -211,9 +222,9 @@ def _forms(line: Line, page: int, height: float) -> set[tuple[object, ...]]:
     """What a line in the margin would share with its repeats, where a page number differs."""
     if line[0].rows or _MARGIN < line[0].y / (height or 1) < 1 - _MARGIN:
         return set()
-    text = " ".join(run.text for run in line)
+    text = "\n".join(run.text for run in line)
     return {(_ROMAN.sub("", text),)} | {
-        (text[: number.start()], int(number[0]) - page, text[number.end() :])
-        for number in re.finditer(r"\d{1,5}", text)
-        if abs(int(number[0]) - page) < 50
+        (text[: number.start()], int(digits) - page, text[number.end() :])
+        for number in _PAGE_NUMBER.finditer(text)
+        for digits in filter(None, number.groups())
     }

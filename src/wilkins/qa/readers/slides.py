@@ -6,7 +6,7 @@ from typing import Any
 import pptx
 from pptx.shapes.group import GroupShape
 
-from wilkins.qa.readers.document import Draft, Unreadable
+from wilkins.qa.readers.document import EXPONENT, Draft, Unreadable
 from wilkins.qa.readers.office import package
 from wilkins.qa.readers.tables import Row, add_table, cell_text
 
@@ -25,7 +25,7 @@ def read(data: bytes, name: str) -> Draft:
                 draft.title = title.text
         for shape in _shapes(slide.shapes):
             if getattr(shape, "has_table", False):
-                add_table(draft, _table_rows(shape.table))
+                add_table(draft, _table_rows(shape.table), has_header=shape.table.first_row)
             elif getattr(shape, "has_chart", False):
                 _add_chart(draft, shape.chart)
             elif shape.has_text_frame and shape != title:
@@ -45,6 +45,9 @@ def _shapes(shapes: Iterable[Any]) -> Iterator[Any]:
 
 def _add_text(draft: Draft, frame: Any) -> None:
     for paragraph in frame.paragraphs:
+        for run in paragraph.runs:
+            if EXPONENT.fullmatch(run.text) and run._r.xpath("a:rPr[@baseline > 0]"):
+                run.text = f"^{run.text}"
         draft.paragraph(paragraph.text.replace("\v", "\n").strip())
 
 

@@ -33,8 +33,14 @@ def row_text(headers: Sequence[str], cells: Sequence[str]) -> str:
     return " | ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
 
 
-def add_table(draft: Draft, rows: Iterable[Row], *, header_rows: int | None = None) -> None:
-    """Append a table. If the format does not say how many rows are headers, find them."""
+def add_table(
+    draft: Draft, rows: Iterable[Row], *, header_rows: int | None = None, has_header: bool = False
+) -> None:
+    """Append a table. If the format does not say how many rows are headers, find them.
+
+    Unless it `has_header` for sure, a table of two columns may be a list of facts ("Owner, Ann").
+    Its first row is then put before each other row, which is true either way.
+    """
     filled = ((at, row) for at, row in enumerate(rows) if any(cell.strip() for cell in row[1]))
     opening = dict(islice(filled, _TITLE_ROWS))
     places, top = list(opening), list(opening.values())
@@ -48,10 +54,24 @@ def add_table(draft: Draft, rows: Iterable[Row], *, header_rows: int | None = No
     headers = [" ".join(dict.fromkeys(filter(None, column))).rstrip(":：") for column in columns]
     for line, row in top[:first]:
         draft.paragraph(row_text((), list(dict.fromkeys(row))), line)
+    unsure = header_rows is None and not has_header and _may_be_facts(cells[first:end], cells[end:])
+    prefix = f"[{row_text((), headers)}] " if unsure else ""
+    if unsure:
+        draft.write(row_text((), headers) + "\n", top[first][0])
     for line, row in chain(top[end:], (row for _, row in filled)):
-        spans_all = len(row) > 2 and len(set(row)) == 1 and len(row[0]) > 3
-        draft.write((one_line(row[0]) if spans_all else row_text(headers, row)) + "\n", line)
+        spans_all = len(row) > 2 and len(set(row)) == 1 and not has_figures(row)
+        text = one_line(row[0]) if spans_all else prefix + row_text(() if unsure else headers, row)
+        draft.write(f"{text}\n", line)
     draft.write("\n")
+
+
+def _may_be_facts(header: list[list[str]], rows: list[list[str]]) -> bool:
+    """Whether there are two columns, and the second is not figures of one kind."""
+    if len(header) != 1 or sum(map(bool, header[0])) != 2:
+        return False
+    column = max(n for n, cell in enumerate(header[0]) if cell)
+    shapes = {re.sub(r"\d[\d,.]*", "0", row[column]) for row in rows if row[column:]} - {""}
+    return len(shapes) != 1 or "0" not in shapes.pop()
 
 
 def _find_header(rows: list[list[str]], places: list[int]) -> tuple[int, int]:
@@ -113,10 +133,11 @@ def _spread(row: list[str]) -> list[str]:
     return list(accumulate(row, lambda left, cell: cell or left, initial=""))[1:]
 
 
-def are_labels(row: list[str]) -> bool:
-    """Whether a row could be a table's header."""
+def are_labels(row: list[str], *, strictly: bool = False) -> bool:
+    """Whether a row could be a table's header. Ask `strictly` if it may not be in a table."""
     filled = [cell for cell in row if cell]
     if any(len(cell) > _LONGEST_HEADER for cell in filled):
         return False
-    # One word and then a number is a fact ("Weight, 3"). Many numbers may be sizes or months.
-    return len(filled) > 3 or not any(map(_NUMBER.fullmatch, filled))
+    # A word and a number are a fact ("Weight, 3 kg"). More numbers may be sizes or months.
+    numbers = [bool(_NUMBER.fullmatch(cell)) for cell in filled]
+    return not any(numbers) or (not strictly and len(filled) > 2 and not (row[0] and numbers[0]))

@@ -12,7 +12,7 @@ import docx
 from docx.oxml.ns import qn
 from docx.oxml.parser import parse_xml
 
-from wilkins.qa.readers.document import Draft, Unreadable
+from wilkins.qa.readers.document import EXPONENT, Draft, Unreadable
 from wilkins.qa.readers.office import package
 from wilkins.qa.readers.tables import Row, add_table
 
@@ -23,6 +23,8 @@ _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallba
 _UNSEEN = {qn("w:del"), qn("w:moveFrom"), qn("w:pPr"), qn("w:rt"), _FALLBACK}
 _CHARACTERS = {qn("w:tab"): " ", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 _HEADING_STYLE = re.compile(r"(?:heading|标题|標題) ?([1-9])")
+_STRUCK_OR_HIDDEN = ("strike", "dstrike", "vanish")
+_RAISED = "w:rPr/w:vertAlign"
 _SIDE_PARTS = ("/footnotes", "/endnotes", "/header", "/footer")
 _BODY_LEVEL = 10  # the outline level of text that is not a heading
 _CONTENTS = -1  # stands for the level of a line in a table of contents
@@ -39,7 +41,7 @@ def read(data: bytes, name: str) -> Draft:
     draft = Draft()
     for block in _within(body, _P, _TABLE):
         if block.tag == _TABLE:
-            add_table(draft, _rows(block))
+            add_table(draft, _rows(block), has_header=_marks_header(block))
             continue
         level = _outline_level(block) or levels.get(_value(block, "w:pPr/w:pStyle"), _BODY_LEVEL)
         if level >= _BODY_LEVEL:
@@ -81,6 +83,18 @@ def _value(element: Element, path: str, default: str | None = None) -> str | Non
     return None if found is None else found.get(_VALUE, default)
 
 
+def _is_on(element: Element, path: str) -> bool:
+    return _value(element, path, "on") in ("on", "1", "true")
+
+
+def _marks_header(table: Element) -> bool:
+    """Whether the first row repeats on each page, or is all bold."""
+    for row in _within(table, _ROW):
+        runs = [text.getparent() for text in _within(row, _TEXT)]
+        return _is_on(row, "w:trPr/w:tblHeader") or all(_is_on(run, "w:rPr/w:b") for run in runs)
+    return False
+
+
 def _within(element: Element, *tags: str) -> Iterator[Element]:
     """The outermost descendants with these tags, through whatever wraps them."""
     for child in element:
@@ -95,8 +109,13 @@ def _text(element: Element) -> str:
     for child in _within(element, _P, _TEXT, qn("m:t"), *_CHARACTERS):
         if child.tag == _P:
             pieces.append(f"\n{_text(child)}\n")
-        else:
-            pieces.append(_CHARACTERS.get(child.tag) or child.text or "")
+            continue
+        if any(_is_on(child.getparent(), f"w:rPr/w:{mark}") for mark in _STRUCK_OR_HIDDEN):
+            continue
+        text = _CHARACTERS.get(child.tag) or child.text or ""
+        if EXPONENT.fullmatch(text) and _value(child.getparent(), _RAISED) == "superscript":
+            text = f"^{text}"
+        pieces.append(text)
     return "".join(pieces)
 
 
