@@ -1,6 +1,6 @@
 """Fit the weights of the signs in `chains.py` and `picking.py`, and print them.
 
-    python benchmarks/qa_fit.py SETDIR[=CORPUS]... [--half 0|1] [--most N]
+    python benchmarks/qa_fit.py SETDIR[=CORPUS]... [--half 0|1] [--most N] [--adversarial NAME]
 
 Each is a logistic model, fitted by maximum likelihood with every set counting alike. With
 `--half`, only the even or the odd cases are used, and the other half is then scored with the
@@ -112,13 +112,25 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", metavar="SETDIR[=CORPUS]")
     parser.add_argument("--half", type=int, choices=[0, 1])
     parser.add_argument("--most", type=int, default=300, help="cases to use from each set")
+    parser.add_argument(
+        "--adversarial",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a set written to defeat word matching, which must not teach when to refuse",
+    )
     arguments = parser.parse_args()
     half = arguments.half
     sets = [corpus_and_cases(name) for name in arguments.sets]
     data = []
-    for _, corpus, cases in sets:
+    for name, corpus, cases in sets:
         used = cases[: arguments.most]
-        data += weighted_choices(corpus, used if half is None else used[half::2])
+        used = used if half is None else used[half::2]
+        if name in arguments.adversarial:
+            data += [row for row in weighted_choices(corpus, used) if row[1].model != "answer"]
+        else:
+            others = [case for other, _, some in sets if other != name for case in some[:30]]
+            data += weighted_choices(corpus, used + strangers(used, others))
     for model, (module, name) in MODELS.items():
         old = getattr(module, name)
         # No set has embeddings, so that weight stays as `qa_embed.py` measured it.
@@ -129,7 +141,7 @@ def main() -> None:
     if half is not None:
         print(HEADER)
         for name, corpus, cases in sets:
-            print(measure(name, corpus, cases[1 - half :: 2]), flush=True)
+            print(measure(name, corpus, cases[: arguments.most][1 - half :: 2]), flush=True)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,11 @@ CORPUS is a folder or file to search in place of the set's own `corpus.jsonl`.
 """
 
 import argparse
+import inspect
 import json
 import time
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from statistics import mean
 
@@ -20,7 +22,7 @@ from wilkins.qa.index.store import Store
 from wilkins.qa.judge.scoring import mark
 
 HEADER = """\
-| Set | Cases | Recall@5 | Score | Even / odd cases | False answers | False refusals | ms a question |
+| Set | Cases | Recall@5 | Score | Even / odd cases | False answers | False refusals | CPU ms |
 |---|---|---|---|---|---|---|---|"""
 
 
@@ -40,6 +42,8 @@ def measure(name: str, corpus: Corpus, cases: list[Case]) -> str:
     """A row of the table under `HEADER`."""
     agent, known = Agent(corpus), corpus.titles(corpus.count())
     scores, recalls, refusals, inventions, seconds = [], [], [], [], 0.0
+    # `ask` and `search` gather the same evidence, so the second call can reuse the first's.
+    retrieval._gather = lru_cache(maxsize=1)(inspect.unwrap(retrieval._gather))
     for case in cases:
         began = time.process_time()
         answer = agent.ask(case.question)

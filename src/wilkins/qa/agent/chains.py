@@ -2,7 +2,7 @@
 
 A chain is one to three documents. It scores by how much of the question they cover between them,
 and by whether each names the next. The scores are log-odds, so they give every document a
-chance, and every set of citations an expected F1.
+chance, and every set of citations an expected F1. `benchmarks/qa_fit.py` fits the weights.
 """
 
 import math
@@ -14,40 +14,47 @@ from typing import NamedTuple
 
 from wilkins.qa.agent.grammar import COORDINATION
 from wilkins.qa.agent.matching import CODE, Match, Query, Reader, Shares
-from wilkins.qa.agent.question import Part
 from wilkins.qa.agent.terms import mentions
 
 Chain = tuple[Match, ...]
 
 _HEADS = 6  # documents, then pairs, that are tried with every other document
+_AWAY = 0.3  # what a name counts for in a sentence with none of the question's words
+_USUAL_WORDS = 8  # in a question
+_ANSWER_SHARE = 0.6  # how often the right documents yield the answer, roughly
 
 
 class ChainSigns(NamedTuple):
     """What speaks for a chain, with the weight of each sign as its default."""
 
-    covered: float = 3.1  # the share of the question that is anywhere in the chain
-    near: float = 1.9  # ... in each document's best sentence
+    covered: float = 3.0  # the share of the question that is anywhere in the chain
+    near: float = 2.1  # ... in each document's best sentence
     in_title: float = 10.9  # ... in titles that the question mostly says
     phrases: float = 2.9  # ... in the same word order
-    each: float = 3.5  # the documents' mean BM25
-    formed: float = 2.8  # a matching sentence holds the kind of thing asked for
-    closeness: float = 12.0
-    title_link: float = 1.5
-    title_like: float = 1.4
-    name_link: float = 4.2
-    second: float = -4.2  # the cost of a second document
-    third: float = -6.7
+    opening: float = 2.6  # ... in first sentences, which say what a document is about
+    each: float = 2.9  # the documents' mean BM25
+    formed: float = 2.6  # a matching sentence holds the kind of thing asked for
+    closeness: float = 12.0  # in meaning, with embeddings
+
+    title_link: float = 1.9  # one document mentions another's title
+    title_like: float = 1.3  # ... or most of its words
+    name_link: float = 4.5  # two documents share a rare name
+    code_link: float = 2.2  # ... a code, given in place of the kind of answer asked for
+    sequel: float = 4.7  # they are linked, and each adds some of the question
+
+    second: float = -3.3  # the cost of a second document
+    third: float = -6.6
     long: float = 1.7  # a long question needs more documents
-    vague: float = -3.1  # one in words that the corpus lacks does not
-    listed_each: float = 6.1
-    facet_each: float = 4.3
-    paired: float = -1.0
-    opening: float = 2.6
-    code_link: float = 2.1
-    listed_link: float = -3.2
-    listed_near: float = -2.1
-    listed_formed: float = 4.2
-    sequel: float = 5.4
+    settled: float = -2.1  # ... unless one of them covers it alone
+    vague: float = -3.6  # ... or its words are simply not the corpus's
+
+    # For a question that lists two things, each document must match alone, and links mislead.
+    listed_each: float = 5.6
+    listed_formed: float = 4.1
+    listed_near: float = -2.6
+    listed_link: float = -3.3
+    paired: float = -1.2  # there is one document for each facet of the question
+    paired_match: float = 4.9  # ... and how well each matches its facet
 
 
 CHAIN_WEIGHTS = ChainSigns()
@@ -75,14 +82,14 @@ class Link(NamedTuple):
     title: float
     title_like: float
     shared: float
-    by: str
+    by: str  # the title or name that links them
 
 
 class Chains:
     """The likely chains among `matches`, best first, each with its chance."""
 
-    def __init__(self, part: Part, query: Query, matches: Sequence[Match], reader: Reader) -> None:
-        self.part, self.query = part, query
+    def __init__(self, query: Query, matches: Sequence[Match], reader: Reader) -> None:
+        self.query = query
         self._listed = bool(COORDINATION.search(query.folded))
         self._reader = reader
         self._links: dict[frozenset[Match], Link] = {}
@@ -114,15 +121,17 @@ class Chains:
         self.members = dict(sorted(members.items(), key=lambda item: -item[1]))
 
     def link(self, one: Match, other: Match) -> Link:
+        """The strongest ties between two documents."""
         key = frozenset((one, other))
         if key not in self._links:
             title = like = shared = 0.0
             by = ""
             for name in sorted(one.names.keys() & other.names.keys()):
                 rare = max(self._reader.rarities(self._reader.terms(name)).values(), default=0)
-                strength = rare * math.sqrt(
-                    one.names[name] * other.names[name] / (self._holders[name] - 1)
-                )
+                # Where a name is explained, the question's words need not stand beside it.
+                lesser, greater = sorted([one.names[name], other.names[name]])
+                relevance = greater * (_AWAY + (1 - _AWAY) * lesser)
+                strength = rare * math.sqrt(relevance / (self._holders[name] - 1))
                 if strength > shared:
                     shared, by = strength, name
             for source, target in (one, other), (other, one):
@@ -138,45 +147,49 @@ class Chains:
         return self._links[key]
 
     def _signs(self, chain: Chain) -> ChainSigns:
-        query, size = self.query, len(chain)
-        # A longer question is better evidence, but its words repeat one another.
-        scale = query.mass**0.35
-        near = _jointly([match.near for match in chain])
+        query, size, scale = self.query, len(chain), self.query.scale
         links = [self.link(*pair) for pair in combinations(chain, 2)]
         if size == 3:  # two links join three documents
-            links = sorted(links, key=lambda link: link.title + link.title_like + link.shared)[1:]
-        rest = [_jointly([m.near for m in chain if m is not match]) for match in chain if size > 1]
-        weakest = math.sqrt(max(0, near - max(rest, default=near))) * (size - 1)
+            links = sorted(links, key=lambda link: sum(link[:3]))[1:]
+        titled, shared = sum(link.title for link in links), sum(link.shared for link in links)
+        near = _jointly([match.near for match in chain])
+        without = [_jointly([m.near for m in chain if m is not match]) for match in chain if links]
+        least_added = max(0, near - max(without, default=near))
         each = sum(match.bm25 for match in chain) / size * scale
+        top = max(chain, key=lambda match: match.bm25)
+        unsettled = not query.has_form(top.best) if links else 0
+        listed = self._listed and size == 2
+        paired = size == len(query.facets) > 1
+        pairings = [
+            sum(match.facets[facet] for facet, match in enumerate(order))
+            for order in permutations(chain)
+            if paired
+        ]
         return ChainSigns(
             covered=_jointly([match.anywhere for match in chain]) * scale,
             near=near * scale,
             in_title=_jointly([match.in_title for match in chain]) * scale,
             phrases=_jointly([match.phrases for match in chain]) * scale,
+            opening=sum(match.opening for match in chain) / size,
             each=each,
             formed=max(match.formed for match in chain),
             closeness=sum(match.closeness for match in chain) / size,
-            title_link=sum(link.title for link in links),
+            title_link=titled,
             title_like=sum(link.title_like for link in links),
-            name_link=sum(link.shared for link in links),
+            name_link=shared,
+            code_link=sum(link.shared for link in links if CODE.fullmatch(link.by)) * unsettled,
+            sequel=(titled + shared) * math.sqrt(least_added),
             second=size > 1,
             third=size > 2,
-            long=(size - 1) * math.log(query.length / 8),
+            long=(size - 1) * math.log(query.length / _USUAL_WORDS),
+            settled=(size - 1) * sum(top.anywhere) ** 2 * (1 - listed),
             vague=(size - 1) * query.unknown,
-            sequel=sum(link.title + link.shared for link in links) * weakest / max(1, size - 1),
-            facet_each=(size == len(query.facets) > 1)
-            * max(
-                sum(m.facets[i] for i, m in enumerate(order[: len(query.facets)]))
-                for order in permutations(chain)
-            )
-            / size,
-            opening=sum(m.opening for m in chain) / size,
-            code_link=sum(link.shared for link in links if CODE.fullmatch(link.by)),
-            listed_link=self._listed * (size == 2) * sum(link.shared for link in links),
-            listed_near=self._listed * (size == 2) * near * scale,
-            listed_formed=self._listed * (size == 2) * sum(m.formed for m in chain) / 2,
-            paired=size == len(query.facets) > 1,
-            listed_each=self._listed * (size == 2) * each,
+            listed_each=listed * each,
+            listed_formed=listed * sum(match.formed for match in chain) / 2,
+            listed_near=listed * near * scale,
+            listed_link=listed * shared,
+            paired=paired,
+            paired_match=max(pairings, default=0) / size,
         )
 
     def to_cite(self) -> list[Match]:
@@ -192,9 +205,8 @@ class Chains:
             for chain, chance in likely:
                 right = len(chain.intersection(cited))
                 if 2 * right >= len(cited):
-                    total += chance * (
-                        2 * right / (len(cited) + len(chain)) + 0.6 * right / len(chain)
-                    )
+                    f1 = 2 * right / (len(cited) + len(chain))
+                    total += chance * (f1 + _ANSWER_SHARE * right / len(chain))
             return total
 
         best = list(self.members)[:5]

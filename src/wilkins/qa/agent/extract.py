@@ -8,7 +8,7 @@ from wilkins.qa.agent.refusal import refusal
 from wilkins.qa.agent.terms import CJK, bare_title, is_chinese
 
 ANSWER_LENGTH = 400  # characters, about what a person reads before turning to the sources
-_LEAST_CONFIDENCE = 0.5
+_LEAST_CONFIDENCE = 0.3  # under a half, since the fit adds unanswerable questions to every set
 _NEEDLESS_SPACE = re.compile(f"(?<=[。！？；，：]) |(?<=[{CJK}]) (?=[{CJK}])")
 
 
@@ -24,6 +24,8 @@ def compose(quotes: Sequence[Evidence]) -> str:
                 text = f"… {text}"
         elif label not in text and len(label) < 60:
             text = f"{label}：{text}" if is_chinese(text) else f"{label}: {text}"
+        if quote is not quotes[-1] and (text[-1].isalnum() or " | " in text):
+            text += "；" if is_chinese(text) else ";"  # or rows and list items would run together
         pieces.append(text)
     return _NEEDLESS_SPACE.sub("", " ".join(pieces))
 

@@ -6,13 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wilkins.qa.agent.grammar import (
-    FRAME,
-    INTERROGATIVE,
-    PARTICLES,
-    answer_form,
-    focus,
-)
+from wilkins.qa.agent.grammar import FRAME, INTERROGATIVE, PARTICLES, answer_form, focus
 from wilkins.qa.agent.protocols import Corpus, Evidence, Passage
 from wilkins.qa.agent.sentences import evidence_at, sentence_spans
 from wilkins.qa.agent.terms import CJK, bare_title, mentions, terms
@@ -25,7 +19,7 @@ _PROPER_NAME = re.compile(r"[A-ZÀ-Þ][\wß-ɏ-]+(?: (?:of |de )?[A-ZÀ-Þ][\wß
 _QUOTED_NAME = re.compile(r"(?<=[“「《])[^”」》]{2,12}(?=[”」》])")
 CODE = re.compile(r"\b(?:[a-z]+(?:-[a-z]*)?\d+|[a-z]+(?:_[a-z\d]+)+)\b", re.ASCII)
 _FOUR_CHARACTERS = re.compile(f"(?=([{CJK}]{{4}}))")
-_NO_SUCH_TERM = "qqzzxxjj"
+_NO_SUCH_TERM = "#"  # `terms` never gives it
 _MOST_TERMS = 120
 _USUAL_TERMS = 100  # in a passage
 _PASSAGES_EACH = 2  # speak for a long document; with more, its length would cover any question
@@ -116,8 +110,7 @@ class Query:
         rarity = reader.rarities(terms(subject))
         weights = self._weigh(subject, rarity)
         known = {term: weight for term, weight in weights.items() if rarity.get(term, 1) < 1}
-        self.words = weights  # without single characters, and with what the corpus lacks
-        self.unknown = 1 - sum(known.values()) / (sum(weights.values()) or 1)
+        self.unknown = 1 - sum(known.values()) / sum(weights.values()) if weights else 0.0
         self.focus = {term: weights[term] for term in terms(focus(self.folded)) if term in weights}
         # Indexes do not count single characters, so they are counted in what was first found.
         texts = [" ".join(s.folded for s in reader.sentences(p)) for p in first_found]
@@ -127,8 +120,10 @@ class Query:
             if holding:
                 rare = 1 - math.log(holding) / math.log(len(texts) + 2)
                 known[character] = max(known.get(character, 0), CHARACTER_WEIGHT * rare)
+        self.words = weights or known  # with what the corpus lacks; lone characters only if alone
         self.terms = list(known)[:_MOST_TERMS]
         self.mass = sum(known[term] for term in self.terms) or 1e-6
+        self.scale = self.mass**0.35  # a longer question is better evidence, but repeats itself
         self.weights = [known[term] / self.mass for term in self.terms]
         self.length = 1 + sum(0.5 if _HAN.match(term) else 1 for term in weights)  # in words
         self.said = frozenset(terms(self.folded))

@@ -5,24 +5,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from wilkins.qa.agent.grammar import CONJUNCTS, INTERROGATIVE
-from wilkins.qa.agent.sentences import sentence_spans
+from wilkins.qa.agent.sentences import LOG_LINE, sentence_spans
 from wilkins.qa.agent.terms import MAX_QUESTION, fold, terms
 
 _PLAIN_TERMS = 60  # up to this many terms in a few sentences, a message is all question
 _PLAIN_SENTENCES = 3
+_RELEVANT = 0.2  # the least relevance for a sentence to be kept as a question's context
 _MOST_PARTS = 6
 _MOST_CLAUSES = 3  # in a part, since a chain has at most that many documents
 _MOST_CANDIDATES = 12  # sentences of a long message that are tried against the corpus
 
 # Ways of announcing a question, of dismissing one, and of talking to people instead.
 _ANNOUNCES = re.compile(
-    r"请问|请教|[想要]问|问一?下|问[一个]|问题(?:是|来了|如下|[:：])|[想望要](?:知道|确认|了解)|咨询|求助|正[事题传]|查一?下"
+    r"请问|请教|[想要]问|问一?下|问[一个]|问题(?:是|来了|如下|[:：])|[想望要](?:知道|确认|了解)|咨询|求助|我需要|正[事题传]|查一?下"
     r"|帮[我忙].{0,2}[查看确]|告诉我|回答|疑问|\bquestions?\b|\b(?:to know|to ask|wondering|tell me"
-    r"|look up|find out|anyone know)\b",
+    r"|I need|look up|find out|anyone know)\b",
     re.IGNORECASE,
 )
 _DISMISSES = re.compile(
-    r"不[用必需]要?(?:回答|管|理|查)|别管|已经?(?:解决|知道|查到)|忽略|never ?mind|ignore|no need",
+    r"(?:不[用必需]要?(?:回答|管|理|查)|别管|忽略)(?![前上以其])|已经?(?:解决|知道|查到|问过)"
+    r"|never ?mind|no need|ignore (?!the (?:rest|above))",
     re.IGNORECASE,
 )
 _SMALL_TALK = re.compile(r"[你您咱]|大家|[吧啊呀啦哈嘛]|\b(?:you|your|anyone|lol)\b", re.IGNORECASE)
@@ -75,7 +77,11 @@ def _is_question(sentence: str) -> bool:
 
 
 def _without_lead_in(sentence: str) -> str:
-    """A sentence less the speaker's name or the announcement that opens it."""
+    """A sentence less the speaker's name or the announcement or chatter around it."""
+    clauses = sentence.split("，")
+    asking = [at for at, clause in enumerate(clauses) if INTERROGATIVE.search(clause)]
+    if asking and len(clauses) > 7:  # chatter with no full stops
+        sentence = "，".join(clauses[max(0, asking[0] - 1) : asking[-1] + 1])
     for pause in reversed(list(re.finditer(r"[：，]|[:,] ", sentence))):
         before, after = sentence[: pause.start()], sentence[pause.end() :]
         opens = _ANNOUNCES.search(before[-25:]) or (pause[0][0] in ":：" and len(before) < 12)
@@ -92,15 +98,15 @@ def _wording(sentences: list[str], index: int) -> float:
     sentence = sentences[index]
     before = sentences[index - 1] if index else ""
     asks = bool(INTERROGATIVE.search(fold(sentence)))
-    announced = bool(
-        _ANNOUNCES.search(sentence) or (_ANNOUNCES.search(before[-20:]) and len(before) < 40)
-    )
+    if len(before) > 40 or _is_question(before) or _DISMISSES.search(before):
+        before = ""  # only a short statement can be the next sentence's announcement
+    announced = bool(_ANNOUNCES.search(f"{before} {sentence}"))
     if not (_is_question(sentence) or (asks and announced)):
-        return 0.5 * asks + announced - 2.5
+        return 0.5 * asks + 1.5 * announced - 2.5
     after = " ".join(sentences[index + 1 : index + 2])
     dismissed = bool(_DISMISSES.search(sentence) or (len(after) < 40 and _DISMISSES.search(after)))
     social = bool(_SMALL_TALK.search(_ANNOUNCES.split(_without_lead_in(sentence))[-1]))
-    return 1.5 * announced + 0.5 * asks - 2.5 * dismissed - 0.7 * social
+    return 2.5 * announced + 0.5 * asks - 3.5 * dismissed - 0.7 * social
 
 
 def real_question(message: str, relevance: Callable[[str], float]) -> str:
@@ -119,7 +125,7 @@ def real_question(message: str, relevance: Callable[[str], float]) -> str:
     scores = {
         index: wordings[index] + 3 * relevance(_without_lead_in(sentences[index]))
         for index in likeliest
-        if wordings[index] > wordings[likeliest[-1]] - 2.5
+        if wordings[index] > wordings[likeliest[-1]] - 3
     }
     best = max(scores, key=lambda index: (scores[index], index))
     chosen = {best}
@@ -135,16 +141,20 @@ def _antecedents(
     question: str, sentences: list[str], index: int, relevance: Callable[[str], float]
 ) -> list[str]:
     """What a question leaves unsaid: the line of a pasted error, or the sentence before it."""
-    if _ABOUT_ERROR.search(question) and not _ERROR_CODE.search(question):
+    length = len(terms(fold(question)))
+    vague = _POINTS_BACK.search(question[:15]) or length < 4
+    if (vague or _ABOUT_ERROR.search(question)) and not _ERROR_CODE.search(question):
         lines = {code: line for line in sentences for code in _ERROR_CODE.findall(line)}
         by_alarm = sorted(lines, key=lambda code: bool(_ABOUT_ERROR.search(lines[code])))
         for code in reversed(by_alarm[-_MOST_CANDIDATES:]):
-            if relevance(code) > 0.2:
+            if relevance(code) > _RELEVANT:
                 return [lines[code]]
-    vague = _POINTS_BACK.search(question[:15]) or len(terms(fold(question))) < 4
-    return [
-        line for line in sentences[max(0, index - 1) : index] if vague and relevance(line) > 0.2
-    ]
+    for line in reversed(sentences[max(0, index - (1 if vague else 3)) : index]):
+        # A condition that a short question depends on usually has a figure in it.
+        needed = vague or (length < 20 and re.search(r"\d", line) and not LOG_LINE.search(line))
+        if needed and relevance(line) > _RELEVANT:
+            return [line]
+    return []
 
 
 def split_parts(question: str) -> list[Part]:

@@ -19,7 +19,8 @@ _SEEDS = 3  # documents that are followed at first; then one more
 # The least chance for a sentence to join an answer, as a share of the best one's chance.
 _WORTH_SAYING = 0.1
 _WORTH_SAYING_NEARBY = 0.003  # within an answer's length of the best, where it reads as context
-_MOST_SENTENCES = 5
+_WORTH_A_ROW = 0.7  # another row of a table is about something else
+_MOST_SENTENCES = 8
 
 
 def _in_turn(lists: Iterable[Iterable[_Item]]) -> list[_Item]:
@@ -78,7 +79,7 @@ class Inquiry:
             )
 
     def _ranked(self) -> Chains:
-        return Chains(self._part, self._query, list(self._matches.values()), self._reader)
+        return Chains(self._query, list(self._matches.values()), self._reader)
 
     def _hop(self) -> Chains:
         if len(self._matches) == self._corpus.count():
@@ -108,6 +109,7 @@ def question_in(message: str, reader: Reader) -> str:
 def _quotes(cited: list[Match], rankings: list[dict[Sentence, float]], room: int) -> list[Evidence]:
     """Each facet's best sentence, the likeliest others that fit in `room`, and any bridge."""
     ids = [match.doc_id for match in cited]
+    settled = any(sum(match.near) > 0.95 for match in cited)  # one sentence has it all
     leads: dict[str, Evidence] = {}
     worth: dict[Evidence, float] = {}
     for ranking in rankings:
@@ -120,8 +122,9 @@ def _quotes(cited: list[Match], rankings: list[dict[Sentence, float]], room: int
                 best.heading,
                 best.page,
             )
-            near &= abs(quote.start - best.start) < ANSWER_LENGTH and " | " not in quote.quote
-            if chance >= most * (_WORTH_SAYING_NEARBY if near else _WORTH_SAYING):
+            near &= abs(quote.start - best.start) < ANSWER_LENGTH and not settled
+            least = _WORTH_SAYING_NEARBY if near else _WORTH_SAYING
+            if chance >= most * (_WORTH_A_ROW if " | " in quote.quote else least):
                 worth[quote] = max(worth.get(quote, 0), chance / (len(quote.quote) + 60))
     chosen = list(leads.values())
     for quote in sorted(worth, key=worth.__getitem__, reverse=True):
@@ -153,10 +156,11 @@ def _gather(message: str, corpus: Corpus, depth: int) -> tuple[Findings, list[Hi
         sentences.append([*quotes[-1], *(match.best.evidence for match in cited), *ranked])
         passages.append([passage for match in chains.members for passage in match.passages])
         best = {evidence.doc_id: evidence for evidence in reversed(ranked)}
+        matched = [match for match in chains.members if any(match.anywhere) or match.closeness]
         for match, chance in chains.members.items():
-            hits.append(
-                Hit(match.doc_id, best[match.doc_id].title, best[match.doc_id].quote, chance)
-            )
+            if match in matched or any(chains.link(match, other).by for other in matched[:_SEEDS]):
+                quote = best[match.doc_id]
+                hits.append(Hit(match.doc_id, quote.title, quote.quote, chance))
     most = max(confidences, default=0.0)
     sure = [found for found, chance in zip(quotes, confidences, strict=True) if chance >= most / 5]
     findings = Findings(

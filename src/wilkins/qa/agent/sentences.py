@@ -19,9 +19,10 @@ _SENTENCE_END = re.compile(
 )
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|[a-z]\.[a-z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Nos?|Vol|Fig|Inc|Ltd|Co|Gen|Lt|Col|Rev"
-    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|ca?|cf|approx)|(?:^|\n)\s*\d+)\.\Z"
+    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|ca?|cf|approx)|(?:^|[\n：:；;，])\s*\d+)\.\Z"
 )
 _NEW_BLOCK = re.compile(r"\s*(?:$|[-*+•>#|$\[]|\d+[.)、:-]|[\w ]{1,20}[:：]|```)")
+LOG_LINE = re.compile(r"^\S*\d:\d\d|\w=\w+$")
 _PAUSES = [re.compile(pause) for pause in (r"；|;\s", r"[，：]|[,:]\s", r"[\s、]")]
 
 
@@ -30,6 +31,8 @@ def _is_wrap(text: str, newline: int) -> bool:
     before = text[max(0, newline - 300) : newline].rpartition("\n")[2]
     after = text[newline + 1 : newline + 300].partition("\n")[0]
     if " | " in before or " | " in after or before.startswith("#") or _NEW_BLOCK.match(after):
+        return False
+    if LOG_LINE.search(before) or (before.isascii() and after[0] > "\u2e80"):
         return False
     return len(before.encode(errors="replace")) >= _WRAPPED_WIDTH or after[0].islower()
 
