@@ -110,6 +110,12 @@ def test_a_quote_never_ends_inside_a_number():
     assert answer.answer == "A lorry carries 2.5 tonnes of clay."
 
 
+def test_a_quote_that_drops_a_negation_is_no_quote():
+    pages = [("D01", "Pump", "Children must not use the yard pump.")]
+    said = reply("Yes, they may.", ("D01", "Children must use the yard pump."))
+    assert "Yes" not in ask("May children use the yard pump?", said, pages=pages).answer
+
+
 def test_an_invented_quote_cites_nothing():
     said = reply("240 块", LOAD_QUOTE, ("D03", "烧成窑与烘干窑的容量完全相同"))
     assert ask(LOAD, said).citations == ["D01"]

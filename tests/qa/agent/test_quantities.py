@@ -50,6 +50,9 @@ def test_numbers_are_read_however_written(text, values):
         ("5 天", "最长 96 小时", False),
         ("25 metres", "2.5 metres", False),
         ("240 个", "2400 个", False),
+        ("5 °C", "kept at -5 °C", False),
+        ("零下 18 度", "保持 -18 ℃", True),
+        ("18 days", "12-18 days, code P-18", True),
         ("48 毫秒", "最多 48 条", False),
     ],
 )

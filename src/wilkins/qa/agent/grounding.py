@@ -25,6 +25,7 @@ _DISCLAIMER = re.compile(
     r"|(?:文档|语料|资料|材料)库?[中里内]?[均都并也]?(?:未|没有|无|不包含)|无法(?:据此)?(?:确定|回答|作答|得知)"
     r"|没有相关|(?:未|没有?)能?(?:找到|查到|包含|提供).*(?:信息|内容|说明|数据)|^不(?:知道|清楚)"
     r"|\b(?:not|never) (?:\w+ly )?(?:mentioned|specified|stated)\b|\bdo(?:n't| not) know\b"
+    r"|\bnot (?:given|provided|found|included) in the (?:\w+ )?(?:doc|text|context|passage)"
     r"|^(?:unknown|not (?:found|provided|available))$"
     r"|\b(?:documents?|text|context|passages?|sources?) (?:\w+ )?(?:do|does)(?: not|n't)\b"
     r"|\bno (?:information|mention)\b|\b(?:cannot|can't) (?:be )?(?:determine|answer)"

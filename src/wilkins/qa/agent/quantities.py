@@ -56,6 +56,7 @@ _QUANTITY = re.compile(
     rf"|%|[a-z]+|[{_COUNTERS}])?)"
 )
 _LIST_MARK = re.compile(r"(?:^|(?<=[\s:;。]))(?:\(?\d{1,2}\)|\d{1,2}(?:\.(?=\s\D)|、(?!\s*\d)))")
+_MINUS = re.compile(r"(?:(?<![a-z\d%°-])(?<!\d[点时年月日])[-−]|minus |(?:零下|负) ?)\Z")
 _MOST_OPERANDS = 12  # with more, nearly any small number is the sum or difference of two
 
 
@@ -78,7 +79,8 @@ class Quantity:
 def quantities_in(folded: str) -> list[Quantity]:
     """The numbers in folded text: figures, Chinese numerals and English words, with units."""
     found = []
-    for match in _QUANTITY.finditer(_LIST_MARK.sub(" ", folded)):
+    text = _LIST_MARK.sub(" ", folded)
+    for match in _QUANTITY.finditer(text):
         number, unit = match["number"], "%" if match["percent"] else match["unit"] or ""
         name = unit.lstrip("个個")
         measure, size = _UNITS.get(name) or _UNITS.get(name.removesuffix("s"), ("", 1.0))
@@ -87,7 +89,8 @@ def quantities_in(folded: str) -> list[Quantity]:
         )
         decimals = len(re.findall(r"\d", number.partition(".")[2]))
         counts = bool(unit) and unit in _COUNTERS
-        found.append(Quantity(_value_of(number), measure, size, decimals, doubtable, counts))
+        sign = -1 if _MINUS.search(text[: match.start()][-7:]) else 1
+        found.append(Quantity(sign * _value_of(number), measure, size, decimals, doubtable, counts))
     for word in re.findall("[a-z]+|翻倍|加倍|半", folded):
         if word in _IMPLIED:
             found.append(Quantity(_IMPLIED[word], doubtable=False))

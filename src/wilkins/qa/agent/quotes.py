@@ -13,6 +13,7 @@ from wilkins.qa.agent.terms import terms
 _SEAM = re.compile(r"…+|\.{3,}|\n|(?<=[。！？；])|(?<=[.!?;])\s")
 _SURE_TERMS = 3  # a shorter quote could stand anywhere, so it counts only where it is unique
 _REWORDED = 0.85  # the share of a quote's terms that a sentence must have to be its source
+_NEGATED = re.compile(r"(?i)\b(?:no|not|never|cannot)\b|n['’]t|[不未无禁勿没]")
 _INSIDE_WORD = re.compile(r"(?<=[A-Za-z])[A-Za-z]|(?<=\d)(?:[.,]?\d|%)|(?<=\d[.,])\d")
 
 
@@ -72,13 +73,14 @@ class Shown:
         return min(found, key=lambda item: item.doc_id != named, default=None)
 
     def _reworded(self, quote: str, named: str | None) -> Evidence | None:
-        """The sentence that a quote copies but for a word or two, and with the same numbers."""
+        """The sentence that a quote copies but for a word or two, none a number or a "not"."""
         wanted = self.terms(quote)
         numbers = {term for term in wanted if term[0].isdigit()}
         close = [
             item
             for item in self.prompt.sentences
             if numbers <= self.terms(item.quote)
+            and bool(_NEGATED.search(quote)) == bool(_NEGATED.search(item.quote))
             and len(wanted & self.terms(item.quote)) >= max(len(wanted) * _REWORDED, _SURE_TERMS)
         ]
         return min(close, key=lambda item: item.doc_id != named, default=None)
