@@ -91,7 +91,7 @@ def search(options):
     row("Table, flip", f"Score in {options.time:g} s", "Bound", "Ceiling")
     for label, table, flip in cases(options.tables):
         built = build(table, flip=flip, seconds=options.time)
-        row(label, *(f"{x:.3f}" for x in (built.expected.score, built.bound, built.ceiling)))
+        row(label, *(f"{x:.4f}" for x in (built.expected.score, built.bound, built.ceiling)))
 
 
 def scale(options):

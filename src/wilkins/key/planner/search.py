@@ -45,7 +45,8 @@ def ladder() -> Iterator[Rung]:
     yield Rung(((4,), (16, 3)), 400, 130)
     yield Rung(((6,), (24, 6)), 1200, 350)
     yield Rung(((3,), (8, 3), (16, 5, 3)), 4000, 600)
-    rung = Rung(((4,), (12, 4), (32, 8, 4)), 12_000, 1800)
+    yield Rung(((4,), (12, 4), (32, 8, 4)), 12_000, 1800)
+    rung = Rung(((4,), (24, 6), (96, 24, 5)), 36_000, 4000)
     while True:
         yield rung
         widest, *narrower = rung.effort[-1]
