@@ -14,6 +14,7 @@ from wilkins.models.endpoint_verdicts import RETRIES, EndpointRespondent
 from wilkins.models.verdicts import Prompt, Verdict, read_answer
 
 HELLO = [{"role": "user", "content": "hello"}]
+BROKEN_OFF = 200, {"choices": [{"message": {"content": "The"}, "finish_reason": "error"}]}
 
 
 def verdict(server):
@@ -123,11 +124,18 @@ def test_logprobs_give_the_margin_and_text_the_answer(reply, expected):
     assert server.requests[0]["messages"] == [{"role": "user", "content": "is it?"}]
 
 
-def test_a_server_that_refuses_logprobs_is_asked_for_them_once():
-    with serve(lambda sent: failure(422) if "logprobs" in sent else chat("yes")) as server:
+@pytest.mark.parametrize(("status", "tries"), [(422, 1), (500, 1 + RETRIES)])
+def test_a_server_that_refuses_logprobs_is_asked_for_them_once(status, tries):
+    with serve(lambda sent: failure(status) if "logprobs" in sent else chat("yes")) as server:
         verdicts = EndpointRespondent("m", server.url).verdicts([Prompt("a"), Prompt("b")])
     assert verdicts == [Verdict(True)] * 2
-    assert ["logprobs" in sent for sent in server.requests] == [True, False, False]
+    assert ["logprobs" in sent for sent in server.requests] == [True] * tries + [False] * 2
+
+
+def test_replies_with_neither_word_are_pointed_out(caplog):
+    with serve(lambda _: chat("是")) as server:
+        EndpointRespondent("m", server.url).verdicts([Prompt("a")] * 12)
+    assert [record.message.count("'是'") for record in caplog.records] == [1, 1]
 
 
 def test_rate_limits_and_outages_are_ridden_out():
@@ -137,9 +145,10 @@ def test_rate_limits_and_outages_are_ridden_out():
 
 
 @pytest.mark.parametrize(
-    "reply", [failure(429), failure(500), failure(400), chat(""), chat("<think>No"), (200, {})]
+    "reply",
+    [failure(429), failure(500), failure(400), chat(""), chat("<think>No"), BROKEN_OFF, (200, {})],
 )
 def test_a_lasting_failure_is_an_error_and_never_a_no(reply):
     with serve(lambda _: reply) as server, pytest.raises(WilkinsError, match=server.url):
         verdict(server)
-    assert 2 <= len(server.requests) <= 1 + RETRIES
+    assert 2 <= len(server.requests) <= 2 * (1 + RETRIES)

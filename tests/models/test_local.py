@@ -78,6 +78,7 @@ def test_a_second_question_costs_only_its_own_tokens(qwen):
 @pytest.mark.parametrize(
     ("family", "settings", "packs"),
     [
+        ("qwen2", {"sliding_window": 8, "use_sliding_window": False}, True),  # as Qwen2.5 has it
         ("qwen3", {"head_dim": 16}, True),
         ("llama", {"generation": {"min_new_tokens": 2, "no_repeat_ngram_size": 1}}, True),
         ("mistral", {"sliding_window": None}, True),
@@ -174,7 +175,7 @@ def test_new_weights_in_a_folder_are_a_new_revision(tmp_path):
 
 
 def test_smollm2_gives_the_plain_loops_answers():
-    model, some = smol(), PROMPTS[::7]
+    model, some = smol(), PROMPTS[::4]
     respondent = LocalRespondent(model)
     answers = bits(respondent.verdicts(some))
     assert answers == [plain_loop(model, prompt.text) for prompt in some]

@@ -43,7 +43,7 @@ class Endpoint:
             timeout=openai.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
         )
         self._limit_field = "max_tokens"
-        self._logprobs = True
+        self._logprobs: bool | None = None  # whether the server takes them, once that is known
 
     def complete(self, messages: list[dict[str, str]], *, max_tokens: int) -> str | None:
         """The reply's text at temperature 0, or None if it has none."""
@@ -56,16 +56,21 @@ class Endpoint:
 
         The list is empty if the server keeps them to itself.
         """
-        if self._logprobs:
+        if self._logprobs is not False:
             try:
                 choice = self._choice(
                     messages, max_tokens, logprobs=True, top_logprobs=TOP_LOGPROBS
                 )
+                self._logprobs = True
                 return _text(choice), _rivals(choice)
-            except RejectedError:
-                pass  # If logprobs were not the cause, the plain request fails too.
+            except WilkinsError as error:
+                # Servers refuse logprobs with 400, 403 and 500. If they were not the cause, the
+                # plain request fails too.
+                status = getattr(error.__cause__, "status_code", None)
+                if self._logprobs or status not in (400, 403, 422, 500, 501):
+                    raise
         text = self.complete(messages, max_tokens=max_tokens)
-        self._logprobs = False
+        self._logprobs = self._logprobs or False
         return text, []
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -162,6 +167,8 @@ def public_url(base_url: str) -> str:
 
 
 def _text(choice: Any) -> str | None:
+    if getattr(choice, "finish_reason", None) in ("error", "abort", "content_filter"):
+        return None  # a failure, though its status was 200
     content = getattr(getattr(choice, "message", None), "content", None)
     if isinstance(content, list):  # some servers reply in parts
         return "".join(part.get("text") or "" for part in content if isinstance(part, dict))

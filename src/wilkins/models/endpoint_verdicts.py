@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wilkins.errors import WilkinsError
 from wilkins.models.endpoint import Endpoint
-from wilkins.models.verdicts import REPLY_TOKENS, Prompt, Verdict, read_answer
+from wilkins.models.verdicts import REPLY_TOKENS, Prompt, Replies, Verdict, read_answer
 
 RETRIES = 6  # with the client's back-off, these ride out about 20 seconds
 
@@ -15,6 +15,7 @@ class EndpointRespondent:
 
     def __init__(self, name: str, base_url: str) -> None:
         self.endpoint = Endpoint(name, base_url, retries=RETRIES)
+        self._replies = Replies()
 
     def verdicts(self, prompts: Sequence[Prompt]) -> list[Verdict]:
         """A verdict for each prompt."""
@@ -22,13 +23,13 @@ class EndpointRespondent:
 
     def _verdict(self, prompt: Prompt) -> Verdict:
         messages = [{"role": "user", "content": prompt.text}]
-        for _ in range(3):  # the client does not retry a reply that is well-formed but empty
+        for _ in range(3):  # the client does not retry a reply that is empty or was broken off
             text, rivals = self.endpoint.complete_with_rivals(messages, max_tokens=REPLY_TOKENS)
             if text and not text.lstrip().startswith("<think>"):
-                yes = bool(read_answer(text))
+                yes = self._replies.says_yes(text)
                 return Verdict(yes, _margin(yes, rivals))
         raise WilkinsError(
-            f"{self.endpoint.url} sent no answer within {REPLY_TOKENS} tokens, three times. "
+            f"{self.endpoint.url} sent no answer within {REPLY_TOKENS} tokens, in three tries. "
             f"If {self.endpoint.name} thinks before it answers, turn that off on the server."
         )
 

@@ -17,7 +17,7 @@ from wilkins.models.packing import Blocks, Stems, pack
 
 FAMILIES = ("llama", "mistral", "qwen2", "qwen3")
 # How far packed logits may stray from the network's own, as a share of their spread, before the
-# network is taken to do something that this file does not. Rounding alone gives a tenth of these.
+# network is taken to do something that this file does not. They leave ample room for rounding.
 TOLERANCE = {torch.float32: 1e-3, torch.float16: 0.05, torch.bfloat16: 0.3}
 
 _CPU = torch.backends.cpu.get_cpu_capability()
@@ -38,7 +38,7 @@ class Packed:
         )
         self.rows_computed = 0
 
-    @torch.inference_mode()
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
     def logits(self, prompts: Sequence[list[int]], stems: Sequence[int], max_rows: int) -> Tensor:
         """[P, V] for as many prompts, from the first, as one pass of about `max_rows` holds."""
         plan = pack(prompts, stems, self.stems, max_rows)
@@ -55,8 +55,10 @@ class Packed:
             h = layer.input_layernorm(x)
             k = _rotate(_heads(attention, "k", h), cos, sin)
             kv = torch.stack((k, _heads(attention, "v", h)), dim=1)  # [R, 2, G, D]
-            cache[kept_slots] = kv[kept_rows]
-            kv = torch.cat((cache[read], kv))
+            if len(kept_rows):  # MPS has a history of failing on empty indexes
+                cache[kept_slots] = kv[kept_rows]
+            if len(read):
+                kv = torch.cat((cache[read], kv))
             if layer is body.layers[-1]:  # from here on, only the leaves matter
                 x, h, cos, sin = x[leaves], h[leaves], cos[leaves], sin[leaves]
                 keys, bias = _on_device(plan.leaf_blocks, x)

@@ -12,7 +12,7 @@ from torch import Tensor
 from wilkins.errors import WilkinsError
 from wilkins.models.forward import Packed, can_pack
 from wilkins.models.local import LocalModel, out_of_memory
-from wilkins.models.verdicts import REPLY_TOKENS, Prompt, Verdict, read_answer
+from wilkins.models.verdicts import REPLY_TOKENS, Prompt, Replies, Verdict, read_answer
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +37,7 @@ class LocalRespondent:
         if not self.packs:
             log.info("%s cannot share work between prompts, so it runs plain batches.", model.name)
         self.packed: Packed | None = None
+        self._replies = Replies()
         self.generated = 0  # how many prompts needed more than their first token
         words = model.tokenizer.batch_decode(
             [[token] for token in range(len(model.tokenizer))], skip_special_tokens=True
@@ -89,7 +90,7 @@ class LocalRespondent:
                 getattr(torch, self.model.device.type).empty_cache()
             log.warning("Out of memory: going on with %d tokens at a time.", self.max_rows)
 
-    @torch.inference_mode()
+    @torch.inference_mode()  # type: ignore[untyped-decorator]
     def _pass(self, prompts: list[list[int]], stems: list[int]) -> list[Verdict]:
         """Verdicts for as many prompts, from the first, as one pass holds."""
         logits = None
@@ -135,7 +136,7 @@ class LocalRespondent:
             numbers = unsettled[start : start + size]
             replies = self.model.reply([prompts[number] for number in numbers], REPLY_TOKENS)
             for number, reply in zip(numbers, replies, strict=True):
-                answers[number] = read_answer(reply)
+                answers[number] = self._replies.says_yes(reply)
         self.generated += len(unsettled)
         best = scores.amax(dim=1)
         over_yes, over_no = (

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.key.oracle.world import world
+from wilkins.key.oracle import grower
 from wilkins.key.oracle.choice import _beta_binomial
 from wilkins.key.oracle.grower import grow
 from wilkins.key.scoring import ceiling, walk
@@ -40,7 +41,7 @@ def test_a_small_part_of_the_table_comes_near_the_ceiling():
     assert outcomes.found.min() == 1
     assert 100 * outcomes.score.mean() > ceiling(np.ones(300), CONTEST_RULES) - 0.1
     asked = [cell for cells in rounds for cell in cells]
-    assert len(asked) == len(set(asked)) == np.isfinite(cells).sum() < 22 * len(table)
+    assert len(asked) == len(set(asked)) == np.isfinite(cells).sum() < table.size / 8
     assert len(asked) / len(rounds) > 20  # the frontier asks together
 
 
@@ -88,6 +89,15 @@ def test_spare_calls_recover_from_wrong_answers():
     noisy = table * 0.96 + 0.02
     bare, wary = (walk(grown(table, flip=f)[0], noisy, CONTEST_RULES) for f in (0, 0.02))
     assert wary.found.mean() > bare.found.mean() + 0.03
+
+
+def test_recovery_gives_way_to_the_cap_on_nodes(monkeypatch):
+    table, rules = world(40, 40), Rules(20, 0.01)
+    assert len(grown(table, rules=rules, flip=0.02)[0].nodes) > 300
+    monkeypatch.setattr(grower, "MAX_NODES", 300)
+    policy, *_ = grown(table, rules=rules, flip=0.02)
+    assert len(policy.nodes) <= 300
+    assert walk(policy, table, rules).found.min() == 1
 
 
 def test_a_confident_question_beats_an_evener_near_tie():

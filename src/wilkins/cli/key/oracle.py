@@ -164,7 +164,10 @@ def grow(
     prior: Annotated[
         Path | None, typer.Option(metavar="CSV", help="Rows of an item and its weight.")
     ] = None,
-    budget: Annotated[int, typer.Option(metavar="N", help="The most calls in a round.")] = 15,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The most calls in a round: 15, or more past 4,096 items."),
+    ] = None,
     cost: Annotated[float, typer.Option(metavar="C", help="What a call costs, out of 1.")] = 0.02,
     cell_cost: CellCost = None,
     prompt: Prompt = None,
@@ -177,18 +180,21 @@ def grow(
     """Make a key with a model, asking it only for the cells that the key needs."""
     import numpy as np
 
+    from wilkins.key.build import default_rules
     from wilkins.key.formats.export import check_output, save_key
     from wilkins.key.formats.lists import read_items, read_prior, read_questions
     from wilkins.key.oracle.grow import forecast_note, grow_key
     from wilkins.key.scoring import ceiling, score_key
-    from wilkins.key.values import Rules
+    from wilkins.key.values import CONTEST_RULES, Rules
 
     oracle = choose_oracle(
         _named(model), revision, base_url, prompt, device, dtype, scheduler, concurrency
     )
     names = read_items(items), read_questions(questions)
     weights = None if prior is None else read_prior(prior, names[0])
-    rules = Rules(budget, cost)
+    rules = Rules(CONTEST_RULES.budget if budget is None else budget, cost)
+    if budget is None and out.suffix.lower() != ".zip":
+        rules = default_rules(len(names[0]), cost=cost)
     check_output(out, rules)
     _check_not_input(out, items, questions, prior)
     with progress("Growing") as update:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from wilkins.errors import InputError
+from wilkins.key.build import check_settings, default_rules
 from wilkins.key.oracle.answers import Progress, open_answers
 from wilkins.key.oracle.choice import CELL_COST
 from wilkins.key.oracle.grower import grow
 from wilkins.key.oracle.oracle import Oracle
-from wilkins.key.values import CONTEST_RULES, Floats, Key, Rules, Table
+from wilkins.key.values import Floats, Key, Rules, Table
 
 CELLS_PER_ITEM = 25  # the first estimate; the run's own pace takes over as the key grows
 
@@ -30,22 +31,20 @@ def grow_key(
     An item whose `prior` weight is zero is asked only the questions on its own path.
     `cell_cost` is what a cell is worth, in calls: raise it for fewer cells and a rougher key.
     """
-    rules = rules or CONTEST_RULES
     cell_cost = CELL_COST if cell_cost is None else cell_cost
     if not 0 <= cell_cost <= 1:
         raise InputError(f"The cost of a cell must be from 0 to 1, not {cell_cost}.")
-    if not 0 <= flip <= 0.5:
-        raise InputError(f"The share of wrong answers must be from 0 to 0.5, not {flip}.")
+    check_settings(flip, None)
     weights = np.ones(len(items)) if prior is None else np.asarray(prior, dtype=np.float64)
     usable = np.isfinite(weights).all() and (weights >= 0).all() and weights.any()
     if prior is not None and not (weights.shape == (len(items),) and usable):
         raise InputError("The prior needs a weight of 0 or more for each item, and one above 0.")
 
     with open_answers(items, questions, oracle, progress) as answers:
-        weights = weights / weights.sum()
-        weighty = np.count_nonzero(weights)
+        weights, rules = weights / weights.sum(), rules or default_rules(len(items))
+        weighty = int(np.count_nonzero(weights))
         trunk = weighty * min(CELLS_PER_ITEM, len(questions))
-        followers = (len(items) - weighty) * min(np.log2(weighty), rules.budget, len(questions))
+        followers = (len(items) - weighty) * min(weighty.bit_length(), rules.budget, len(questions))
 
         def estimate(share: float) -> None:
             tally = answers.tally

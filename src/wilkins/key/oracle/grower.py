@@ -8,15 +8,15 @@ recovery  what the planner does with the calls that are left where the trunk end
 The same answers always lead to the same requests, so a run resumes by being replayed.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wilkins.key.oracle.choice import CELL_COST, Ask, Belief, Choice, Index, Sheet, Values
 from wilkins.key.planner.problem import Problem
-from wilkins.key.planner.trees import HALT, merge
-from wilkins.key.values import ASK, END, GUESS, Floats, Policy, Rules
+from wilkins.key.planner.trees import FULL_CALLS, HALT, MAX_NODES, count_nodes, merge
+from wilkins.key.values import ASK, END, GUESS, Floats, Ints, Policy, Rules
 
 Path = tuple[tuple[int, bool], ...]
 Trunk = dict[Path, int]
@@ -53,9 +53,10 @@ def grow(
     trunk = grow_trunk(sheet, prior, rules, on_round)
     weightless = np.flatnonzero(prior == 0).tolist()
     # Recovery can spend idle calls on these once it knows where the trunk takes them.
-    _follow(sheet, _policy(trunk, lambda _: [HALT]), weightless, rules)
+    bare = merge(np.array([trunk.get(path, HALT) for path in _preorder(trunk)], np.int32))
+    _follow(sheet, bare, weightless, rules)
     p_yes = np.nan_to_num(sheet.cells, nan=0.5) * (1 - 2 * flip) + flip
-    policy = _policy(trunk, _recovery(Problem(p_yes, prior, rules)))
+    policy = _with_recovery(trunk, Problem(p_yes, prior, rules))
     _follow(sheet, policy, weightless, rules)
     return policy, sheet.cells
 
@@ -66,7 +67,7 @@ def grow_trunk(
     """The move at each node of the trunk."""
     # Shuffled once, so that the first items of any node are a fair sample of it.
     items = np.random.default_rng(0).permutation(np.flatnonzero(prior))
-    weights = prior * len(items) / prior.sum()
+    weights = prior * len(items) / prior[prior > 0].sum()
     values = Values(len(items), rules)
 
     def start(node: Node) -> tuple[Node, Choice]:
@@ -103,8 +104,8 @@ def _children(node: Node, move: int, cells: Floats) -> list[Node]:
         rest = node.items != ~move
         child = Node((*node.path, (move, False)), node.items[rest], node.reach[rest], node.belief)
         return [child] if rest.any() else []
-    children = []
-    for answer, chance in ((True, cells[node.items, move]), (False, 1 - cells[node.items, move])):
+    children, column = [], cells[node.items, move]
+    for answer, chance in ((True, column), (False, 1 - column)):
         reach = node.reach * chance
         here = (chance > 0.5) | (reach >= MIN_REACH)
         if here.any():
@@ -114,32 +115,33 @@ def _children(node: Node, move: int, cells: Floats) -> list[Node]:
     return children
 
 
-def _recovery(problem: Problem) -> Callable[[Path], list[int]]:
-    """The planner's moves after a path, in preorder."""
+def _with_recovery(trunk: Trunk, problem: Problem) -> Policy:
+    """The trunk and the planner's moves beyond it. Recovery drops late calls to fit the cap."""
     from wilkins.key.planner.solver import Solver
 
-    solver = Solver(problem)
+    solver, calls = Solver(problem), len(problem.reward)
+    trees: list[Ints] = []
+    nodes = 0
+    for path in _preorder(trunk):
+        if path in trunk or len(path) >= calls:
+            value, tree = 0.0, np.array([trunk.get(path, HALT)], np.int32)
+        else:
+            value, tree, _ = solver.solve(path, ())
+        trees.append(tree)
+        nodes += count_nodes(tree)
+        if value < 0 or (nodes > MAX_NODES and calls > 1):
+            fewer = Rules(min(calls - 1, (calls + FULL_CALLS) // 2), problem.rules.cost)
+            return _with_recovery(trunk, replace(problem, rules=fewer))
+    return merge(np.concatenate(trees))
 
-    def recover(path: Path) -> list[int]:
-        if len(path) >= len(problem.reward):
-            return [HALT]
-        return list(solver.solve(path, ())[1].tolist())
 
-    return recover
-
-
-def _policy(trunk: Trunk, beyond: Callable[[Path], list[int]]) -> Policy:
-    """The trunk, with the moves of `beyond` wherever it ends."""
-    moves: list[int] = []
+def _preorder(trunk: Trunk) -> Iterator[Path]:
+    """The paths to the trunk's nodes, and to the places where it ends."""
     paths: list[Path] = [()]
     while paths:
-        path = paths.pop()
-        if (move := trunk.get(path)) is None:
-            moves += beyond(path)
-        else:
-            moves.append(move)
+        yield (path := paths.pop())
+        if (move := trunk.get(path)) is not None:
             paths += [(*path, (move, answer)) for answer in (False, True)[: 1 + (move >= 0)]]
-    return merge(np.array(moves, np.int32))
 
 
 def _follow(sheet: Sheet, policy: Policy, items: list[int], rules: Rules) -> None:
