@@ -84,6 +84,15 @@ def test_weightless_items_cost_nothing_and_are_asked_only_on_their_path():
         assert set(np.flatnonzero(np.isfinite(cells[item]))) == path_questions(policy, table, item)
 
 
+def test_with_noise_weightless_items_still_get_the_calls_worth_least():
+    table = world(60, 80)
+    noisy = table * 0.998 + 0.001
+    outcomes = walk(grown(table, np.arange(60) < 30, flip=0.001)[0], noisy, CONTEST_RULES)
+    alone = walk(grown(table[:30], flip=0.001)[0], noisy[:30], CONTEST_RULES)
+    assert outcomes.found[30:].mean() > 0.5
+    assert 100 * outcomes.score[:30].mean() > 100 * alone.score.mean() - 0.01
+
+
 def test_spare_calls_recover_from_wrong_answers():
     table = world(100, 80)
     noisy = table * 0.96 + 0.02

@@ -8,7 +8,6 @@ from wilkins.errors import InputError
 from wilkins.key.build import check_settings, default_rules
 from wilkins.key.oracle.answers import Progress, open_answers
 from wilkins.key.oracle.choice import CELL_COST
-from wilkins.key.oracle.grower import grow
 from wilkins.key.oracle.oracle import Oracle
 from wilkins.key.values import Floats, Key, Rules, Table
 
@@ -31,6 +30,8 @@ def grow_key(
     An item whose `prior` weight is zero is asked only the questions on its own path.
     `cell_cost` is what a cell is worth, in calls: raise it for fewer cells and a rougher key.
     """
+    from wilkins.key.oracle.grower import grow  # it loads Numba
+
     cell_cost = CELL_COST if cell_cost is None else cell_cost
     if not 0 <= cell_cost <= 1:
         raise InputError(f"The cost of a cell must be from 0 to 1, not {cell_cost}.")

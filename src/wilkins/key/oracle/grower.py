@@ -15,10 +15,10 @@ import numpy as np
 
 from wilkins.key.oracle.choice import CELL_COST, Ask, Belief, Choice, Index, Sheet, Values
 from wilkins.key.planner.problem import Problem
+from wilkins.key.planner.solver import Path, Solver
 from wilkins.key.planner.trees import FULL_CALLS, HALT, MAX_NODES, count_nodes, merge
 from wilkins.key.values import ASK, END, GUESS, Floats, Ints, Policy, Rules
 
-Path = tuple[tuple[int, bool], ...]
 Trunk = dict[Path, int]
 
 ROUND = 24  # the fewest cells worth a pass of the model; a small frontier tries more questions
@@ -117,8 +117,6 @@ def _children(node: Node, move: int, cells: Floats) -> list[Node]:
 
 def _with_recovery(trunk: Trunk, problem: Problem) -> Policy:
     """The trunk and the planner's moves beyond it. Recovery drops late calls to fit the cap."""
-    from wilkins.key.planner.solver import Solver
-
     solver, calls = Solver(problem), len(problem.reward)
     trees: list[Ints] = []
     nodes = 0
@@ -126,13 +124,34 @@ def _with_recovery(trunk: Trunk, problem: Problem) -> Policy:
         if path in trunk or len(path) >= calls:
             value, tree = 0.0, np.array([trunk.get(path, HALT)], np.int32)
         else:
-            value, tree, _ = solver.solve(path, ())
+            value, tree = _recover(solver, problem, path)
         trees.append(tree)
         nodes += count_nodes(tree)
         if value < 0 or (nodes > MAX_NODES and calls > 1):
             fewer = Rules(min(calls - 1, (calls + FULL_CALLS) // 2), problem.rules.cost)
             return _with_recovery(trunk, replace(problem, rules=fewer))
     return merge(np.concatenate(trees))
+
+
+def _recover(solver: Solver, problem: Problem, path: Path) -> tuple[float, Ints]:
+    """The value and tree after the trunk's end.
+
+    The greedy planner would put questions to weightless items that have no known answers left. So
+    guessing them at once is tried too, and judged by the token weight that the planner gives them.
+    """
+    value, tree, _ = solver.solve(path, ())
+    weights, reward = solver.belief(path), problem.reward[len(path) :]
+    here = np.flatnonzero((problem.prior == 0) & (weights > problem.weights / 2))[: len(reward)]
+    if value < 0 or not len(here):
+        return value, tree
+    guesses = (~here).astype(np.int32)
+    rest, after = 0.0, np.array([HALT], np.int32)
+    if len(here) < len(reward):
+        rest, after, _ = solver.solve((*path, *((move, False) for move in guesses.tolist())), ())
+    direct = float(weights[here] @ reward[: len(here)]) + rest
+    if rest >= 0 and direct > value:
+        return direct, np.concatenate([guesses, after])
+    return value, tree
 
 
 def _preorder(trunk: Trunk) -> Iterator[Path]:
