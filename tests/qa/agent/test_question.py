@@ -30,6 +30,7 @@ def about_pumps(sentence):
             "水泵报了 W-04。\n请问要在多久之内响应？",
         ),
         (f"{LOG}\n请问：1. 水泵多久保养；2. 由谁负责。", "1. 水泵多久保养；2. 由谁负责。"),
+        ("大家说去哪里吃饭好，" * 8 + "水泵多久保养一次，" + "天气不错，" * 8, "水泵多久保养一次"),
         # The announced question wins even though the corpus knows only the other.
         (f"水泵谁动了？{CHAT}\n{LOG}\n我想问的是：年假一共有多少天？", None),
         (
@@ -41,7 +42,7 @@ def about_pumps(sentence):
             "11:00:00 ERROR W-04 raised\nWhat should be done about this error?",
         ),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_the_question_is_found_among_chatter_and_logs(message, expected):
     found = real_question(message, about_pumps)

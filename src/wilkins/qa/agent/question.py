@@ -11,6 +11,7 @@ from wilkins.qa.agent.terms import MAX_QUESTION, fold, terms
 _PLAIN_TERMS = 60  # up to this many terms in a few sentences, a message is all question
 _PLAIN_SENTENCES = 3
 _RELEVANT = 0.2  # the least relevance for a sentence to be kept as a question's context
+_MOST_COMMAS = 10
 _MOST_PARTS = 6
 _MOST_CLAUSES = 3  # in a part, since a chain has at most that many documents
 _MOST_CANDIDATES = 12  # sentences of a long message that are tried against the corpus
@@ -77,11 +78,7 @@ def _is_question(sentence: str) -> bool:
 
 
 def _without_lead_in(sentence: str) -> str:
-    """A sentence less the speaker's name or the announcement or chatter around it."""
-    clauses = sentence.split("，")
-    asking = [at for at, clause in enumerate(clauses) if INTERROGATIVE.search(clause)]
-    if asking and len(clauses) > 7:  # chatter with no full stops
-        sentence = "，".join(clauses[max(0, asking[0] - 1) : asking[-1] + 1])
+    """A sentence less the speaker's name or the announcement that opens it."""
     for pause in reversed(list(re.finditer(r"[：，]|[:,] ", sentence))):
         before, after = sentence[: pause.start()], sentence[pause.end() :]
         opens = _ANNOUNCES.search(before[-25:]) or (pause[0][0] in ":：" and len(before) < 12)
@@ -120,6 +117,9 @@ def real_question(message: str, relevance: Callable[[str], float]) -> str:
     sentences = _sentences_of(message)
     if len(sentences) <= _PLAIN_SENTENCES and len(terms(fold(message))) <= _PLAIN_TERMS:
         return message
+    # Chatter with no full stops is taken a clause at a time.
+    cut = (s.split("，") if s.count("，") > _MOST_COMMAS else [s] for s in sentences)
+    sentences = [piece for pieces in cut for piece in pieces if piece] or sentences
     wordings = [_wording(sentences, index) for index in range(len(sentences))]
     likeliest = sorted(range(len(sentences)), key=wordings.__getitem__)[-_MOST_CANDIDATES:]
     scores = {

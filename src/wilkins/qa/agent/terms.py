@@ -27,7 +27,7 @@ _STOP_WORDS = frozenset(
 )
 # The commonest irregular forms, which no suffix rule can join to their base.
 _IRREGULAR = dict(
-    pair.split(":")  # type: ignore[misc]
+    pair.split(":")
     for pair in "began:begin begun:begin became:become born:birth bought:buy brought:bring "  # noqa: SIM905
     "built:build came:come children:child chose:choose chosen:choose died:die dies:die death:die "
     "drew:draw drawn:draw fought:fight gave:give given:give grew:grow grown:grow held:hold "
