@@ -62,6 +62,14 @@ def test_a_small_noisy_key_still_finds_items_of_no_weight(seconds):
     assert score_key(key, flip=0.01).score > score_key(alone, flip=0.01).score - 0.02
 
 
+def test_as_many_items_of_no_weight_as_others_are_found_at_the_default_noise():
+    table = named(np.random.default_rng(0).integers(2, size=(200, 30)))
+    key = build_key(table, prior=np.arange(200) < 100)
+    assert score_key(key, items=table.items[100:]).found > 0.8
+    alone = build_key(named(table.cells[:100]))
+    assert score_key(key, flip=0.01).score > score_key(alone, flip=0.01).score - 0.05
+
+
 def test_a_heavy_item_is_guessed_first():
     key = build_key(random_table(200, 40), flip=0, prior=[1000] + [1] * 199)
     assert calls_per_item(key).calls[0] == 1

@@ -66,7 +66,7 @@ def build_key(
     The search takes `seconds`, and Ctrl-C then ends it early; 0 gives the greedy key. By default
     it does a fixed amount of work, and gives the same key every time.
     """
-    return _planned(tables, flip, prior, rules, seconds, progress)[0]
+    return plan_key(tables, flip, prior, rules, seconds, progress)[0]
 
 
 def build(
@@ -78,7 +78,7 @@ def build(
     progress: Progress | None = None,
 ) -> Build:
     """`build_key`, with the key's exact expected result and an upper bound on any key's."""
-    key, found = _planned(tables, flip, prior, rules, seconds, progress)
+    key, found = plan_key(tables, flip, prior, rules, seconds, progress)
     return appraise(key, found)
 
 
@@ -109,7 +109,7 @@ def check_settings(flip: float, seconds: float | None) -> None:
         raise InputError(f"--time must be a number of seconds, 0 or more, not {seconds}.")
 
 
-def _planned(
+def plan_key(
     tables: Sequence[Table],
     flip: float,
     prior: Floats | Sequence[float] | None,
@@ -117,6 +117,7 @@ def _planned(
     seconds: float | None,
     progress: Progress | None,
 ) -> tuple[Key, Plan]:
+    """The key and what its search proved, so that it can be saved before it is appraised."""
     check_settings(flip, seconds)
     table = combine(tables)
     if len(table.items) > MAX_ITEMS:

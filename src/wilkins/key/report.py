@@ -8,8 +8,10 @@ import numpy as np
 
 from wilkins.key.build import Build
 from wilkins.key.lookalikes import lookalikes
+from wilkins.key.planner.problem import MAX_HORIZON, rewards
 from wilkins.key.scoring import Score
 
+SELDOM = 0.1  # the chance of being found below which an item is named
 LISTED = 8  # names in a line, and lines in a list; --json has them all
 
 
@@ -28,15 +30,22 @@ def summary(built: Build) -> dict[str, object]:
         "cost": key.rules.cost,
         "flip": key.flip,
         "lookalikes": lookalikes(key.table),
-        "never_found": _never_found(built),
+        "seldom_found": _seldom_found(built),
     }
 
 
 def describe(built: Build) -> list[str]:
     key = built.key
+    items, questions = key.table.cells.shape
+    calls = len(rewards(key.rules, MAX_HORIZON))
+    why = (
+        ", since a later find would score nothing"
+        if calls < min(key.rules.budget, MAX_HORIZON)
+        else ""
+    )
     lines = [
-        f"{len(key.table.items):,} items, {len(key.table.questions):,} questions, "
-        f"{len(key.policy.nodes):,} nodes, at most {key.rules.budget} calls.",
+        f"{counted(items, 'item')}, {counted(questions, 'question')}, "
+        f"{counted(len(key.policy.nodes), 'node')}, at most {counted(calls, 'call')}{why}.",
         result_line(built.expected, key.flip),
         proof_line(built),
     ]
@@ -45,8 +54,10 @@ def describe(built: Build) -> list[str]:
         lines += [f"  {some(group)}" for group in groups[:LISTED]]
         if len(groups) > LISTED:
             lines.append(f"  and {len(groups) - LISTED:,} more groups")
-    if lost := _never_found(built):
-        lines.append(f"No call is left for these, so they are never found: {some(lost)}.")
+    if lost := _seldom_found(built):
+        lines.append(f"The key seldom or never finds these: {some(lost)}.")
+        remedy = "A larger budget, a lower cost or more questions may help"
+        lines.append(remedy + ("." if key.prior.all() else ", or a small weight in place of 0."))
     return lines
 
 
@@ -65,10 +76,14 @@ def proof_line(built: Build) -> str:
     return f"The upper bound is {built.bound:.2f}, a gap of at most {gap:.2f}. {ceiling}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def some(names: Sequence[str]) -> str:
     more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
     return ", ".join(names[:LISTED]) + more
 
 
-def _never_found(built: Build) -> list[str]:
-    return [built.key.table.items[i] for i in np.flatnonzero(built.outcomes.found == 0)]
+def _seldom_found(built: Build) -> list[str]:
+    return [built.key.table.items[i] for i in np.flatnonzero(built.outcomes.found < SELDOM)]

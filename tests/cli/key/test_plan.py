@@ -48,8 +48,14 @@ def test_a_prior_is_kept_in_the_key_and_items_override_it(key, tmp_path):
 def test_other_rules_go_into_the_key(key):
     built = key("build t.csv t.csv -o k.json --flip 0 --budget 3 --cost 0.1")
     assert built["optimal"] and built["score"] == pytest.approx(100 * 2 * (0.8 + 0.7) / 24)
-    assert len(built["never_found"]) == 20
+    assert len(built["seldom_found"]) == 20
     assert key("score k.json")["score"] == pytest.approx(built["score"])
+
+
+def test_a_timed_build_shows_its_score_and_a_high_cost_is_explained(wilkins):
+    run = wilkins("key", "build", "t.csv", "-o", "k.json", "--time", "5", "--cost", "0.3")
+    assert "Score " in run.err
+    assert "at most 3 calls, since a later find" in run.out and "seldom or never" in run.out
 
 
 def write_policy(nodes, items=TABLE.items):

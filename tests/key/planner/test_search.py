@@ -1,4 +1,3 @@
-import itertools
 import subprocess
 import sys
 
@@ -95,8 +94,13 @@ def test_a_timed_search_ends_with_a_whole_key():
     assert value(problem, plan(problem, seconds=0.2).policy) >= value(problem, greedy)
 
 
+def test_a_search_with_nothing_left_to_try_ends():
+    problem = noisy(200, budget=3)
+    assert value(problem, plan(problem, seconds=600).policy) > 0
+
+
 def test_every_rung_fits_the_kernels():
-    for rung in itertools.islice(search.ladder(), 12):
+    for rung in search.ladder():
         for level, widths in enumerate(rung.effort, 1):
             assert len(widths) == level and max(widths) == widths[0] <= MAX_WIDTH
             assert list(widths) == sorted(widths, reverse=True)

@@ -77,10 +77,9 @@ def build(
     if budget is None and out.suffix.lower() != ".zip":
         rules = building.default_rules(len(table.items), cost=cost)
     with progress("Searching") as update:
-        built = building.build(
-            table, flip=flip, prior=weights, rules=rules, seconds=seconds, progress=update
-        )
-    save_key(built.key, out)
+        key, found = building.plan_key([table], flip, weights, rules, seconds, update)
+    save_key(key, out)
+    built = building.appraise(key, found)
     if as_json:
         say_json({"out": str(out), **summary(built)})
     else:
@@ -110,7 +109,7 @@ def score(
     from wilkins.key.build import check_settings
     from wilkins.key.formats.lists import read_items, read_prior
     from wilkins.key.opening import key_and_table
-    from wilkins.key.report import result_line
+    from wilkins.key.report import counted, result_line
     from wilkins.key.scoring import answers_for, ceiling, hidden_weights, walk
 
     check_settings(flip, None)
@@ -132,7 +131,7 @@ def score(
         say_json({**asdict(result), "ceiling": best, "items": hidden, "flip": flip})
     else:
         say(result_line(result, flip))
-        say(f"The ceiling for these {hidden:,} items is {best:.2f}.")
+        say(f"The ceiling for {counted(hidden, 'item')} is {best:.2f}.")
 
 
 def _check_not_input(out: Path, inputs: list[Path]) -> None:

@@ -15,8 +15,9 @@ MAX_HORIZON = 1000  # calls planned, whatever the budget: each is a frame of the
 
 # Items of no weight are planned with this much between them, so that idle calls go to them. It is
 # also the most that they can cost the others. With noise no call is quite idle, since one more
-# wrong answer is always possible, so they may take calls that are worth 0.01 points in all.
-TOKEN, NOISY_TOKEN = 1e-6, 1e-4
+# wrong answer is always possible. They then get more, and up to the most if that lets each outweigh
+# an item with two wrong answers.
+TOKEN, NOISY_TOKEN, MOST_TOKEN = 1e-6, 1e-4, 5e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class Problem:
         """The prior that is planned for, in which no item weighs nothing."""
         token = NOISY_TOKEN if self.noise else TOKEN
         light = self.prior < token / len(self.prior)
+        enough = 3 * self.noise**2 * light.sum() / (~light).sum()
+        token = max(token, enough) if enough <= MOST_TOKEN else token
         return np.where(light, token / max(1, light.sum()), self.prior)
 
     @cached_property

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 # Effort is counted in passes: the work of one greedy tree, which the kernels count in cells read.
 DEFAULT_WORK = 1.3e10  # about three seconds of one core
 FEWEST_PASSES, MOST_PASSES = 32, 320  # by default, for the largest tables and the smallest
-NEAR = 1e-3  # a greedy tree this near the ceiling has all of DEFAULT_WORK to reach it
+NEAR, PROOF_PASSES = 2e-4, 1000  # a greedy tree so near the ceiling has more passes to reach it
 TUNING_PASSES = 40
 EXACT_BELIEFS = 1000  # a try at a proof, of about a tenth of a second
 SMALL_BELIEFS = 200_000  # a problem with no more than this is always solved to the end
@@ -47,7 +47,7 @@ def ladder() -> Iterator[Rung]:
     yield Rung(((3,), (8, 3), (16, 5, 3)), 4000, 600)
     yield Rung(((4,), (12, 4), (32, 8, 4)), 12_000, 1800)
     rung = Rung(((4,), (24, 6), (96, 24, 5)), 36_000, 4000)
-    while True:
+    for _ in range(8):  # the last would take months, unless the tree is so short that none matters
         yield rung
         widest, *narrower = rung.effort[-1]
         effort = (
@@ -75,13 +75,13 @@ class Search:
         solver = Solver(problem)
         solver.shortlist((), 1)  # so that all compiling is done before the clock starts
         self.value, self.tree, self.one_pass = solver.fit()
-        self.passes = max(DEFAULT_WORK / self.one_pass, FEWEST_PASSES)
-        if bound - self.value > NEAR:
-            self.passes = min(self.passes, MOST_PASSES)
+        most = PROOF_PASSES if bound - self.value < NEAR and not problem.noise else MOST_PASSES
+        self.passes = min(max(DEFAULT_WORK / self.one_pass, FEWEST_PASSES), most)
         self.pool = ThreadPoolExecutor(cores())
         self.top = Top(solver, self.pool, self._tick)
         self.top.root.offer(self.value, self.tree)
         self.start = self.reported = time.monotonic()
+        self.shown = 0.0
         self.pace = 0.0  # seconds for each pass that the ladder expects
 
     def run(self) -> None:
@@ -164,6 +164,9 @@ class Search:
         value, tree = self.top.best()
         if value > self.value and count_nodes(tree) <= MAX_NODES:
             self.value, self.tree = value, tree
+        if self.seconds and self.shown < round(100 * self.value, 2) < math.inf:
+            self.shown = round(100 * self.value, 2)
+            logger.info(f"Score {self.shown:.2f} after {time.monotonic() - self.start:.1f} s.")
         if self.value >= self.bound - PROOF:
             raise _FinishedError
 

@@ -65,10 +65,12 @@ def volumes(reward: Floats, temper: Temper) -> tuple[Floats, Floats]:
     bell = np.exp(-0.5 * (np.arange(-10, 10.1, 0.125) / temper.blur) ** 2)
 
     def blurred(curve: Floats) -> Floats:
-        return np.interp(_LOOKED_UP, _OCTAVES, np.convolve(curve, bell / bell.sum(), "same"))
+        smooth: Floats = np.convolve(curve, bell / bell.sum(), "same")
+        return np.asarray(np.interp(_LOOKED_UP, _OCTAVES, smooth), dtype=np.float64)
 
     def after(curve: Floats, chance: float) -> Floats:
-        return np.interp(2 * chance * weight, weight, curve / 2, left=0)
+        halved: Floats = np.interp(2 * chance * weight, weight, curve / 2, left=0)
+        return halved
 
     volume, stake = np.zeros((2, len(reward), 2 * BINS))
     profit = bought = np.zeros_like(weight)
