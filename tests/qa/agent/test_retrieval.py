@@ -98,6 +98,9 @@ def test_one_sentence_is_found_in_a_long_repetitive_document():
 def test_a_small_folder_refuses_a_near_miss_and_finds_nothing_for_unknown_words():
     corpus = MemoryCorpus([("o", "Office", "The wifi password is tulip."), *ENGLISH[3:]])
     assert ask("What is the wifi password?", corpus).citations == ["o"]
+    assert ask("Where can I find the wifi password?", corpus).citations == ["o"]
+    assert ask("Where is the kiln located?", corpus).citations == ["kiln"]
+    assert ask("How heavy is the press?", corpus).citations == ["press"]
     assert ask("What is the VPN password?", corpus).citations == []
     assert search("zzz", corpus, 5) == []
 

@@ -1,9 +1,10 @@
 """Which sentences answer a question, and whether any does."""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
-from wilkins.qa.agent.chains import Chains, chances, log_odds
+from wilkins.qa.agent.chains import Chain, Chains, chances, log_odds
 from wilkins.qa.agent.matching import CODE, Match, Query, Reader, Sentence
 from wilkins.qa.agent.terms import is_chinese, terms
 
@@ -44,7 +45,7 @@ class AnswerSigns(NamedTuple):
 SENTENCE_WEIGHTS = SentenceSigns()
 ANSWER_WEIGHTS = AnswerSigns()
 _SHORT_QUESTION = 6  # words, each of which then matters
-_SHORT_ODDS = 2.5
+_ANOTHER_ODDS = 2
 _CODE_ODDS = 6  # shared among a question's words: it decides a short one, and nudges a long one
 # With embeddings; set with benchmarks/qa_embed.py on paraphrase-multilingual-MiniLM-L12-v2.
 FEW_WORDS = 0.35  # the share of the question's words below which meaning may decide
@@ -105,21 +106,32 @@ def answer_signs(chains: Chains, reader: Reader) -> AnswerSigns:
     total = sum(query.words.values()) or 1
     covered = sum(weight for term, weight in query.words.items() if term in held)
     best = max(sum(match.near) for match in chain) or 1
-    form_missing = (query.form is not None) * (1 - signs.formed / best)
+    # Places, reasons and names take too many forms for the lack of one to mean anything.
+    numeric = query.form is not None and r"\d" in query.form.pattern
+    form_missing = numeric * (1 - signs.formed / best)
     return AnswerSigns(
         bias=1,
         covered=covered / total,
         near=sum(weight for term, weight in query.words.items() if term in nearby) / total,
         characters=sum(c in nearby for c in query.characters or query.words)
         / (len(query.characters or query.words) or 1),
-        surprise=query.unknown * math.log(max(2, reader.corpus.count() / 16 + 1)),
-        form=query.form is not None,
+        surprise=query.unknown * math.log(reader.corpus.count() / 16 + 1),
+        form=numeric,
         form_missing=form_missing,
         focus_missing=missing,
         near_miss=max(missing, form_missing) * signs.phrases / query.scale,
         titled=max(match.titled for match in chain),
         words=math.log(query.length),
     )
+
+
+def _names_another(query: Query, chain: Chain) -> bool:
+    """Whether a word that `chain` lacks qualifies one that it has: "the VPN password"."""
+    held = frozenset[str]().union(*(match.terms for match in chain))
+    if query.characters:  # Chinese opens with its subject
+        return held.isdisjoint(query.characters[:2])
+    words = [set(terms(word)) & query.words.keys() for word in query.folded.split()]
+    return any(one and held.isdisjoint(one) and two & held for one, two in pairwise(words))
 
 
 def confidence(chains: Chains, reader: Reader) -> float:
@@ -129,8 +141,8 @@ def confidence(chains: Chains, reader: Reader) -> float:
     signs = answer_signs(chains, reader)
     odds = log_odds(signs, ANSWER_WEIGHTS)
     query, chain = chains.query, next(iter(chains.chance))
-    if query.length <= _SHORT_QUESTION:  # "the VPN password" is not nearly "the wifi password"
-        odds -= _SHORT_ODDS * query.unknown * (1 - signs.titled / 2)
+    if query.length <= _SHORT_QUESTION and _names_another(query, chain):
+        odds -= _ANOTHER_ODDS
     # A code is looked up exactly: P-99 is not nearly P-17.
     if codes := [terms(code)[-1:] for code in CODE.findall(query.folded) if code[-1].isdigit()]:
         held = any(match.terms.issuperset(code) for code in codes for match in chain)
