@@ -1,3 +1,4 @@
+from .agent.limits import Limits as Limits
 from .agent.protocols import Answer as Answer
 from .agent.protocols import Evidence as Evidence
 from .agent.protocols import Hit as Hit
