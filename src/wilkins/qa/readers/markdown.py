@@ -69,13 +69,13 @@ def _read_table(lines: list[str], at: int, draft: Draft) -> int:
     return end
 
 
-def _read_html_table(lines: list[str], at: int, draft: Draft) -> int | None:
-    """Converters write tables with merged cells as HTML."""
+def _read_html_table(lines: list[str], at: int, draft: Draft) -> int:
+    """Add a table that a converter wrote as HTML. Returns 0 if it is unclosed or too long."""
     ahead = lines[at : at + _HTML_TABLE_LINES]
     count = next((n for n, line in enumerate(ahead, 1) if "</table>" in line), 0)
     source = "".join(ahead[:count])
     if not 0 < len(source) < _HTML_TABLE_SIZE:
-        return None
+        return 0
     from wilkins.qa.readers import html
 
     table = html.read(source.encode(), "").finish("", "")
