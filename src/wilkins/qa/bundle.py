@@ -5,7 +5,7 @@ and layout. They then share one namespace, so a name may have only one meaning a
 
 The contest limits a file's size, so what only a type checker reads is left out and indents become
 tabs. If that is not enough, the comments go, then the docstrings of private functions, then all
-but the summary line of the others, and last those too.
+but the summary line of the others, and last those too, methods first.
 """
 
 import ast
@@ -38,7 +38,8 @@ class _Cut(IntEnum):
     COMMENTS = 1
     PRIVATE_DOCSTRINGS = 2
     DETAILS = 3
-    DOCSTRINGS = 4
+    METHOD_DOCSTRINGS = 4
+    DOCSTRINGS = 5
 
 
 @dataclass(frozen=True)
@@ -147,8 +148,8 @@ def _section(module: _Module, cut: _Cut) -> str:
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef):
             _drop_types(node, lines)
-            dropped_at = _Cut.PRIVATE_DOCSTRINGS if node.name.startswith("_") else _Cut.DOCSTRINGS
-            if cut >= dropped_at:
+            public_cut = _Cut.DOCSTRINGS if node in tree.body else _Cut.METHOD_DOCSTRINGS
+            if cut >= (_Cut.PRIVATE_DOCSTRINGS if node.name.startswith("_") else public_cut):
                 _drop_docstring(node, lines)
             elif cut >= _Cut.DETAILS:
                 _drop_details(node, lines)
