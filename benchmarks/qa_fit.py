@@ -133,8 +133,8 @@ def main() -> None:
             data += weighted_choices(corpus, used + strangers(used, others))
     for model, (module, name) in MODELS.items():
         old = getattr(module, name)
-        # No set has embeddings, so that weight stays as `qa_embed.py` measured it.
-        free = np.array([field != "closeness" for field in old._fields])
+        # No set has embeddings, or hops between long pages, so those weights are set by hand.
+        free = np.array([field not in ("closeness", "lengthy") for field in old._fields])
         weights = fit([row for row in data if row[1].model == model], np.array(old, float), free)
         setattr(module, name, type(old)(*(round(float(weight), 1) for weight in weights)))
         print(getattr(module, name))

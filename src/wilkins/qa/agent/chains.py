@@ -20,6 +20,7 @@ Chain = tuple[Match, ...]
 
 _HEADS = 6  # documents, then pairs, that are tried with every other document
 _AWAY = 0.3  # what a name counts for in a sentence with none of the question's words
+_LONG_PAGE = 5000  # characters
 _USUAL_WORDS = 8  # in a question
 _ANSWER_SHARE = 0.6  # how often the right documents yield the answer, roughly
 
@@ -46,6 +47,7 @@ class ChainSigns(NamedTuple):
     third: float = -6.6
     long: float = 1.7  # a long question needs more documents
     settled: float = -2.1  # ... unless one of them covers it alone
+    lengthy: float = -1.5  # ... or is a long page, which shares names with many by chance
     vague: float = -3.6  # ... or its words are simply not the corpus's
 
     # For a question that lists two things, each document must match alone, and links mislead.
@@ -183,6 +185,7 @@ class Chains:
             third=size > 2,
             long=(size - 1) * math.log(query.length / _USUAL_WORDS),
             settled=(size - 1) * sum(top.anywhere) ** 2 * (1 - listed),
+            lengthy=(size - 1) * (not listed) * any(p.start > _LONG_PAGE for p in top.passages),
             vague=(size - 1) * query.unknown,
             listed_each=listed * each,
             listed_formed=listed * sum(match.formed for match in chain) / 2,

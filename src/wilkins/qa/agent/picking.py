@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wilkins.qa.agent.chains import Chain, Chains, chances, log_odds
+from wilkins.qa.agent.grammar import INTERROGATIVE
 from wilkins.qa.agent.matching import CODE, Match, Query, Reader, Sentence
 from wilkins.qa.agent.terms import is_chinese, terms
 
@@ -128,8 +129,8 @@ def answer_signs(chains: Chains, reader: Reader) -> AnswerSigns:
 def _names_another(query: Query, chain: Chain) -> bool:
     """Whether a word that `chain` lacks qualifies one that it has: "the VPN password"."""
     held = frozenset[str]().union(*(match.terms for match in chain))
-    if query.characters:  # Chinese opens with its subject
-        return held.isdisjoint(query.characters[:2])
+    if query.characters:  # Chinese opens with its subject, unless with a question word
+        return not INTERROGATIVE.match(query.folded) and held.isdisjoint(query.characters[:2])
     words = [set(terms(word)) & query.words.keys() for word in query.folded.split()]
     return any(one and held.isdisjoint(one) and two & held for one, two in pairwise(words))
 
