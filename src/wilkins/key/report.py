@@ -10,6 +10,7 @@ from wilkins.key.build import Build
 from wilkins.key.lookalikes import lookalikes
 from wilkins.key.planner.problem import MAX_HORIZON, rewards
 from wilkins.key.scoring import Score
+from wilkins.wording import counted
 
 SELDOM = 0.1  # the chance of being found below which an item is named
 LISTED = 8  # names in a line, and lines in a list; --json has them all
@@ -74,10 +75,6 @@ def proof_line(built: Build) -> str:
         return f"This is optimal: the upper bound is {built.bound:.2f}, gap 0. {ceiling}"
     gap = math.ceil(100 * built.gap) / 100  # so that an open gap never reads as 0.00
     return f"The upper bound is {built.bound:.2f}, a gap of at most {gap:.2f}. {ceiling}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: Sequence[str]) -> str:

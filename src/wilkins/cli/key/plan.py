@@ -9,6 +9,7 @@ import typer
 from wilkins.cli.key.columns import Columns, column_kinds
 from wilkins.cli.options import Json
 from wilkins.cli.output import progress, say, say_json
+from wilkins.wording import counted
 
 if TYPE_CHECKING:
     from wilkins.key.scoring import Score
@@ -109,7 +110,7 @@ def score(
     from wilkins.key.build import check_settings
     from wilkins.key.formats.lists import read_items, read_prior
     from wilkins.key.opening import key_and_table
-    from wilkins.key.report import counted, result_line
+    from wilkins.key.report import result_line
     from wilkins.key.scoring import answers_for, ceiling, hidden_weights, walk
 
     check_settings(flip, None)

@@ -10,6 +10,7 @@ import typer
 from wilkins.cli.options import Json
 from wilkins.cli.output import note, say, say_json
 from wilkins.errors import InputError
+from wilkins.wording import counted
 
 if TYPE_CHECKING:
     from wilkins.key.play import Round
@@ -36,7 +37,7 @@ def check(
     if json:
         say_json({"valid": found.valid, **asdict(found)})
     elif found.valid:
-        say(f"{key}: valid, with {found.nodes:,} nodes.")
+        say(f"{key}: valid, with {counted(found.nodes or 0, 'node')}.")
         say(
             "Its hashes are the official ones."
             if found.official
@@ -88,7 +89,7 @@ def _show(game: "Round", json: bool) -> None:
         shown = [pair for pair in candidates if pair[1] >= candidates[0][1] / 100]
         say("Likeliest: " + ", ".join(f"{item} {_percent(chance)}" for item, chance in shown))
     if step.kind == "found":
-        say(f"{step.text}, in {game.calls} call{'s' * (game.calls != 1)}.")
+        say(f"{step.text}, in {counted(game.calls, 'call')}.")
     else:
         say(f"{game.calls + 1}. {step.text}" if step.kind in ("ask", "guess") else step.text)
 

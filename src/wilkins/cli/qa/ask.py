@@ -14,6 +14,7 @@ from wilkins.cli.options import BaseUrl, Json, ModelName, Revision
 from wilkins.cli.output import note, say, say_json
 from wilkins.cli.qa.options import ContextSize, Embed, NoModel, open_library
 from wilkins.errors import InputError
+from wilkins.wording import counted
 
 if TYPE_CHECKING:
     from wilkins.qa.agent.protocols import Answer, Evidence
@@ -115,14 +116,14 @@ def index(
         say_json(asdict(contents))
         return
     say(
-        f"{_counted(contents.documents, 'document')} in {_counted(contents.passages, 'passage')}; "
-        f"{_counted(contents.read, 'file')} read now."
+        f"{counted(contents.documents, 'document')} in {counted(contents.passages, 'passage')}; "
+        f"{counted(contents.read, 'file')} read now."
     )
     say(f"The index is in {contents.index}")
     if contents.other_files:
-        say(f"Left out {_counted(contents.other_files, 'file')} of other types.")
+        say(f"Left out {counted(contents.other_files, 'file')} of other types.")
     if contents.skipped:
-        say(f"Could not read {_counted(len(contents.skipped), 'file')}:")
+        say(f"Could not read {counted(len(contents.skipped), 'file')}:")
     for name, cause in contents.skipped.items():
         say(f"  {_one_line(name)}: {cause}.")
 
@@ -184,7 +185,3 @@ def _place(evidence: "Evidence") -> str:
 def _one_line(text: str, longest: int = 1000) -> str:
     line = " ".join(text.split())
     return line if len(line) <= longest else f"{line[: longest - 1]}…"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -19,6 +19,7 @@ from wilkins.key.formats.columns import Column, Kind
 from wilkins.key.formats.grid import Grid, read_grid
 from wilkins.key.formats.rows import MAX_CELLS, guard
 from wilkins.key.values import Floats, Table, normalise
+from wilkins.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -182,7 +183,7 @@ def _report(grid: Grid, readings: list[_Reading], table: Table) -> None:
         "question": len(table.questions),
         "unknown cell": unknown.sum(),
     }
-    size = ", ".join(f"{n:,} {noun}{'s' * int(n > 1)}" for noun, n in counts.items() if n)
+    size = ", ".join(counted(n, noun) for noun, n in counts.items() if n)
     lines = [f"{grid.path}: {size}"]
     for label, texts in groups.items():
         if label in ("category", "number") and len(texts) <= 3 * _LISTED:
