@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from importlib.resources import files
+from itertools import product
 from symtable import symtable
 
 from wilkins import __version__
@@ -78,8 +79,11 @@ def join_modules(entry: str, read: Callable[[str], str]) -> str:
     _check_names(list(modules.values()))
     imports = sorted({item for module in modules.values() for item in module.imports})
     top = "\n".join([_HEADER, *_import_lines(imports)])
-    for cut in _Cut:
-        source = "\n\n\n".join([top, *(_section(item, cut) for item in modules.values())]) + "\n"
+    sections = {name: _section(module, _Cut.TYPES) for name, module in modules.items()}
+    for cut, name in product(_Cut, modules):  # a module at a time, so as to cut no more than needed
+        if cut > _Cut.TYPES:
+            sections[name] = _section(modules[name], cut)
+        source = "\n\n\n".join([top, *sections.values()]) + "\n"
         if utf16_units(source) <= MAX_UNITS:
             return source
     raise WilkinsError(

@@ -116,6 +116,11 @@ def test_a_quote_that_drops_a_negation_is_no_quote():
     assert "Yes" not in ask("May children use the yard pump?", said, pages=pages).answer
 
 
+def test_a_true_quote_beside_the_point_gives_way_to_the_answers_source():
+    answer = ask("When does the gate open?", reply("06:15", LOAD_QUOTE))
+    assert (answer.answer, answer.citations) == ("06:15", ["D04"])
+
+
 def test_an_invented_quote_cites_nothing():
     said = reply("240 块", LOAD_QUOTE, ("D03", "烧成窑与烘干窑的容量完全相同"))
     assert ask(LOAD, said).citations == ["D01"]

@@ -57,6 +57,12 @@ class Citer:
             left -= self._shown.terms(best.quote)
         return found if len(left) <= len(self._told) * (1 - _SUPPORTED) else []
 
+    def mended(self, quotes: Sequence[Evidence]) -> Sequence[Evidence]:
+        """`quotes` or, if they are true but beside the point, the answer's real source."""
+        stated = self._terms_in(self._shown.sentences_of(quotes))
+        found = [] if self._tells(self._told & stated) else self.support([], set())
+        return found if self._share(self._terms_in(found)) > self._share(stated) else quotes
+
     def without_neighbours(self, quotes: Sequence[Evidence]) -> list[Evidence]:
         """`quotes`, less those of documents that the answer can do without."""
         kept = list(quotes)

@@ -51,6 +51,7 @@ def ground(reply: Reply, findings: Findings, shown: Shown) -> Answer | None:
         quotes += citer.support(quotes, named)
     if not quotes:
         return None
+    quotes = list(citer.mended(quotes))
     sources = _sources_of_numbers(text, quotes, findings.question, shown)
     in_own_words = sources is not None and any(map(str.isalnum, text))
     if in_own_words:
