@@ -7,8 +7,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/base-installed
 	@$(BIN)/wilkins demo
 
+# One thread for each test process: more only spin against each other.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/test-installed
 	$(BIN)/ruff check .

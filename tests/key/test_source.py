@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 import tomllib
@@ -21,7 +22,8 @@ def test_the_source_holds_everything_but_data_and_runs(tmp_path):
     assert {path.parts[0] for path in left_out} == {"samples"}
 
     project = tomllib.loads((tmp_path / "pyproject.toml").read_text())["project"]
-    assert "numba" in project["dependencies"] and "torch" not in project["dependencies"]
+    needed = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    assert "numba" in needed and "torch" not in needed
     assert "torch" in project["optional-dependencies"]["local"]
     code = "import wilkins.cli, wilkins.key as key; key.build_key; print(key.__file__)"
     where = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "src", text=True)
