@@ -22,9 +22,12 @@ def test_the_source_holds_everything_but_data_and_runs(tmp_path):
     assert {path.parts[0] for path in left_out} == {"samples"}
 
     project = tomllib.loads((tmp_path / "pyproject.toml").read_text())["project"]
-    needed = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
-    assert "numba" in needed and "torch" not in needed
-    assert "torch" in project["optional-dependencies"]["local"]
+    base, local = (
+        {re.match(r"[\w-]+", line)[0] for line in lines}
+        for lines in (project["dependencies"], project["optional-dependencies"]["local"])
+    )
+    assert "numba" in base and "torch" not in base
+    assert "torch" in local
     code = "import wilkins.cli, wilkins.key as key; key.build_key; print(key.__file__)"
     where = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path / "src", text=True)
     assert Path(where.strip()).is_relative_to(tmp_path)
