@@ -3,7 +3,7 @@ import os
 import pytest
 
 from wilkins import InputError, WilkinsError
-from wilkins.files import cache_dir, read_bytes, write_atomic
+from wilkins.files import cache_dir, check_not_input, read_bytes, write_atomic
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):
@@ -45,3 +45,12 @@ def test_unusable_paths_are_named(tmp_path, monkeypatch):
     monkeypatch.setenv("WILKINS_CACHE", str(file))
     with pytest.raises(WilkinsError, match="Set WILKINS_CACHE"):
         cache_dir("index")
+
+
+def test_an_output_may_not_be_an_input_under_any_name(tmp_path):
+    table, link = tmp_path / "table.csv", tmp_path / "link.csv"
+    table.touch()
+    link.symlink_to(table)
+    check_not_input(table, None, tmp_path / "missing.csv")
+    with pytest.raises(InputError, match="one of the inputs"):
+        check_not_input(link, None, table)

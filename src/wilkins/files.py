@@ -53,6 +53,12 @@ def check_writable(path: StrPath) -> None:
         raise InputError(f"Cannot write {path}: {folder} is not a folder that you can write to.")
 
 
+def check_not_input(out: Path, *inputs: Path | None) -> None:
+    """Raise if writing `out` would replace one of `inputs`."""
+    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"{out} is one of the inputs. Choose another name for -o.")
+
+
 def write_atomic(path: StrPath, content: bytes | str) -> None:
     """Replace the file at `path` whole or not at all. Text is written as UTF-8."""
     check_writable(path)

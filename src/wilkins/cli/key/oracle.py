@@ -99,12 +99,6 @@ def _named(model: str | None) -> str:
     return model
 
 
-def _check_not_input(out: Path, *inputs: Path | None) -> None:
-    for path in inputs:
-        if path is not None and out.exists() and out.samefile(path):
-            raise InputError(f"{out} is one of the inputs. Choose another name for -o.")
-
-
 @app.command()
 def tabulate(
     items: Items,
@@ -121,7 +115,7 @@ def tabulate(
     as_json: Json = False,
 ) -> None:
     """Ask a model every question about every item, and write the table of P(yes)."""
-    from wilkins.files import check_writable
+    from wilkins.files import check_not_input, check_writable
     from wilkins.key.formats.lists import read_items, read_questions
     from wilkins.key.formats.table import write_table
     from wilkins.key.oracle.tabulate import tabulate
@@ -133,7 +127,7 @@ def tabulate(
     if out.suffix.lower() not in (".csv", ".tsv"):
         raise InputError(f"{out}: the name must end in .csv or .tsv.")
     check_writable(out)
-    _check_not_input(out, items, questions)
+    check_not_input(out, items, questions)
     with progress("Asking") as update:
         table = tabulate(*names, oracle, progress=update)
     write_table(table, out)
@@ -180,6 +174,7 @@ def grow(
     """Make a key with a model, asking it only for the cells that the key needs."""
     import numpy as np
 
+    from wilkins.files import check_not_input
     from wilkins.key.build import default_rules
     from wilkins.key.formats.export import check_output, save_key
     from wilkins.key.formats.lists import read_items, read_prior, read_questions
@@ -196,7 +191,7 @@ def grow(
     if budget is None and out.suffix.lower() != ".zip":
         rules = default_rules(len(names[0]), cost=cost)
     check_output(out, rules)
-    _check_not_input(out, items, questions, prior)
+    check_not_input(out, items, questions, prior)
     with progress("Growing") as update:
         key = grow_key(
             *names,

@@ -61,6 +61,7 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build the best key for a table."""
+    from wilkins.files import check_not_input
     from wilkins.key import build as building
     from wilkins.key.formats.export import check_output, save_key
     from wilkins.key.formats.lists import read_prior
@@ -72,7 +73,7 @@ def build(
     building.check_settings(flip, seconds)
     rules = Rules(CONTEST_RULES.budget if budget is None else budget, cost)
     check_output(out, rules)
-    _check_not_input(out, [*tables, *([prior] if prior else [])])
+    check_not_input(out, *tables, prior)
     table = combine(read_tables(tables, columns=column_kinds(column)))
     weights = read_prior(prior, table.items) if prior else None
     if budget is None and out.suffix.lower() != ".zip":
@@ -133,10 +134,3 @@ def score(
     else:
         say(result_line(result, flip))
         say(f"The ceiling for {counted(hidden, 'item')} is {best:.2f}.")
-
-
-def _check_not_input(out: Path, inputs: list[Path]) -> None:
-    from wilkins.errors import InputError
-
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is also an input. Give the key another name.")

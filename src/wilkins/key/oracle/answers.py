@@ -5,7 +5,7 @@ import math
 import random
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing, contextmanager
 
@@ -16,13 +16,13 @@ from wilkins.key.oracle.oracle import Oracle
 from wilkins.key.oracle.prompt import OFFICIAL_PROMPT, Prompts
 from wilkins.key.oracle.store import Pair, Store
 from wilkins.key.oracle.workers import Workers, open_workers
+from wilkins.key.planner.problem import Progress
 from wilkins.key.values import Floats, normalise
 from wilkins.models.verdicts import Verdict
 
 log = logging.getLogger(__name__)
 
 Cell = tuple[int, int]  # (item, question)
-Progress = Callable[[float, float | None, str], None]
 
 # Margins differ between float32 and bfloat16 as a logistic distribution of this scale does
 # (benchmarks/oracle_dtypes.py), so the sigmoid is the chance that another machine agrees.

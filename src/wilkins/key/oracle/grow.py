@@ -6,9 +6,10 @@ import numpy as np
 
 from wilkins.errors import InputError
 from wilkins.key.build import check_settings, default_rules
-from wilkins.key.oracle.answers import Progress, open_answers
+from wilkins.key.oracle.answers import open_answers
 from wilkins.key.oracle.choice import CELL_COST
 from wilkins.key.oracle.oracle import Oracle
+from wilkins.key.planner.problem import Progress
 from wilkins.key.values import Floats, Key, Rules, Table
 
 CELLS_PER_ITEM = 25  # the first estimate; the run's own pace takes over as the key grows

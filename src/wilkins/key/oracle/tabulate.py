@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wilkins.key.oracle.answers import Progress, open_answers
+from wilkins.key.oracle.answers import open_answers
 from wilkins.key.oracle.oracle import Oracle
+from wilkins.key.planner.problem import Progress
 from wilkins.key.values import Table
 
 CHUNK = 2**16  # cells handled at a time, which bounds the memory for names and verdicts
